@@ -10,7 +10,18 @@ import pytest
 import rparity as rp
 
 SOURCE = Path(rp.__file__).parent
-LAYERS = ["rng", "data", "formula", "models", "validation", "testing", "cli"]
+LAYERS = [
+    "rng",
+    "data",
+    "formula",
+    "models",
+    "inference",
+    "validation",
+    "selection",
+    "r_packages",
+    "testing",
+    "cli",
+]
 
 
 def test_every_public_name_resolves():
@@ -23,7 +34,7 @@ def test_every_public_name_resolves():
         ("import rparity, rparity.cli, rparity.testing.plugin", {"numpy", "pandas"}),
         (
             "import rparity as rp; rp.cv_glm('mpg ~ weight', rp.datasets.load('Auto'))",
-            {"statsmodels", "matplotlib", "joblib", "tqdm", "rdata", "sklearn"},
+            {"statsmodels", "matplotlib", "joblib", "tqdm", "rdata", "sklearn", "numba"},
         ),
     ],
 )
@@ -37,6 +48,10 @@ def test_libraries_load_when_first_needed(code, unwanted):
 def test_a_folder_imports_only_from_those_above_it(layer):
     below = tuple(f"rparity.{name}" for name in LAYERS[LAYERS.index(layer) + 1 :])
     for path in (SOURCE / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom):
+                # A result's method may load inference when it is called.
+                if node not in tree.body and node.module.startswith("rparity.inference"):
+                    continue
                 assert not node.module.startswith(below), f"{path.name} imports {node.module}"

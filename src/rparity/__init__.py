@@ -17,42 +17,43 @@ if TYPE_CHECKING:
     from rparity.errors import InputTypeError as InputTypeError
     from rparity.errors import RparityError as RparityError
     from rparity.errors import RparityWarning as RparityWarning
-    from rparity.formula import register_function as register_function
-    from rparity.models.glm.fit import GLMFit as GLMFit
-    from rparity.models.glm.fit import LMFit as LMFit
+    from rparity.formula.registered import register_function as register_function
+    from rparity.inference.loess_anova import anova as anova
+    from rparity.models.contract import Model as Model
     from rparity.models.glm.fitting import glm as glm
     from rparity.models.glm.fitting import lm as lm
     from rparity.models.glm.fitting import lsfit as lsfit
-    from rparity.models.learner import LearnerFit as LearnerFit
-    from rparity.models.learner import learner as learner
-    from rparity.models.loess import LoessFit as LoessFit
-    from rparity.models.loess import anova as anova
-    from rparity.models.loess import loess as loess
-    from rparity.rng import RNG as RNG
-    from rparity.rng import rbinom as rbinom
-    from rparity.rng import rnorm as rnorm
-    from rparity.rng import runif as runif
-    from rparity.rng import sample as sample
-    from rparity.rng import sample_rows as sample_rows
-    from rparity.rng import set_seed as set_seed
+    from rparity.models.glm.results import GLMFit as GLMFit
+    from rparity.models.glm.results import LMFit as LMFit
+    from rparity.models.learners.learner import LearnerFit as LearnerFit
+    from rparity.models.learners.learner import learner as learner
+    from rparity.models.loess.fitting import loess as loess
+    from rparity.models.loess.results import LoessFit as LoessFit
+    from rparity.r_packages.boot.cv_glm import CVResult as CVResult
+    from rparity.r_packages.boot.cv_glm import cv_glm as cv_glm
+    from rparity.r_packages.bootstrap import bootpred as bootpred
+    from rparity.r_packages.bootstrap import crossval as crossval
+    from rparity.rng.generator import RNG as RNG
+    from rparity.rng.shared import rbinom as rbinom
+    from rparity.rng.shared import rnorm as rnorm
+    from rparity.rng.shared import runif as runif
+    from rparity.rng.shared import sample as sample
+    from rparity.rng.shared import sample_rows as sample_rows
+    from rparity.rng.shared import set_seed as set_seed
+    from rparity.selection.tune import Comparison as Comparison
+    from rparity.selection.tune import Tuning as Tuning
+    from rparity.selection.tune import compare as compare
+    from rparity.selection.tune import tune as tune
     from rparity.validation import losses as losses
     from rparity.validation.assess import assess as assess
     from rparity.validation.assessment import Assessment as Assessment
-    from rparity.validation.bootstrap_package import bootpred as bootpred
-    from rparity.validation.bootstrap_package import crossval as crossval
     from rparity.validation.criteria import covariance_optimism as covariance_optimism
     from rparity.validation.criteria import criteria as criteria
-    from rparity.validation.cv_glm import CVResult as CVResult
-    from rparity.validation.cv_glm import cv_glm as cv_glm
-    from rparity.validation.plans import Plan as Plan
-    from rparity.validation.plans import bootstrap as bootstrap
-    from rparity.validation.plans import holdout as holdout
-    from rparity.validation.plans import kfold as kfold
-    from rparity.validation.plans import loo as loo
-    from rparity.validation.selection import Comparison as Comparison
-    from rparity.validation.selection import Tuning as Tuning
-    from rparity.validation.selection import compare as compare
-    from rparity.validation.selection import tune as tune
+    from rparity.validation.plans.base import Plan as Plan
+    from rparity.validation.plans.making import bootstrap as bootstrap
+    from rparity.validation.plans.making import holdout as holdout
+    from rparity.validation.plans.making import kfold as kfold
+    from rparity.validation.plans.making import loo as loo
     from rparity.validation.thresholds import threshold_curve as threshold_curve
 
 __version__ = "0.1.0"
@@ -72,19 +73,24 @@ _NAMES = {
         "RparityError",
         "RparityWarning",
     ),
-    "formula": ("register_function",),
-    "models.glm.fit": ("GLMFit", "LMFit"),
+    "formula.registered": ("register_function",),
+    "inference.loess_anova": ("anova",),
+    "models.contract": ("Model",),
     "models.glm.fitting": ("glm", "lm", "lsfit"),
-    "models.learner": ("LearnerFit", "learner"),
-    "models.loess": ("LoessFit", "anova", "loess"),
-    "rng": ("RNG", "rbinom", "rnorm", "runif", "sample", "sample_rows", "set_seed"),
+    "models.glm.results": ("GLMFit", "LMFit"),
+    "models.learners.learner": ("LearnerFit", "learner"),
+    "models.loess.fitting": ("loess",),
+    "models.loess.results": ("LoessFit",),
+    "r_packages.boot.cv_glm": ("CVResult", "cv_glm"),
+    "r_packages.bootstrap": ("bootpred", "crossval"),
+    "rng.generator": ("RNG",),
+    "rng.shared": ("rbinom", "rnorm", "runif", "sample", "sample_rows", "set_seed"),
+    "selection.tune": ("Comparison", "Tuning", "compare", "tune"),
     "validation.assess": ("assess",),
     "validation.assessment": ("Assessment",),
-    "validation.bootstrap_package": ("bootpred", "crossval"),
     "validation.criteria": ("covariance_optimism", "criteria"),
-    "validation.cv_glm": ("CVResult", "cv_glm"),
-    "validation.plans": ("Plan", "bootstrap", "holdout", "kfold", "loo"),
-    "validation.selection": ("Comparison", "Tuning", "compare", "tune"),
+    "validation.plans.base": ("Plan",),
+    "validation.plans.making": ("bootstrap", "holdout", "kfold", "loo"),
     "validation.thresholds": ("threshold_curve",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

@@ -24,6 +24,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def rows_used(count: int, dropped: int) -> str:
+    """The rows in a result's heading: "392 rows (5 left out)"."""
+    return counted(count, "row") + (f" ({dropped:,} left out)" if dropped else "")
+
+
 def aligned(rows: Iterable[Sequence[str]]) -> str:
     """Rows of cells as lines: the first column flush left, the others flush right."""
     rows = list(rows)

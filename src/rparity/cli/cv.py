@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from rparity.cli.shared import as_json, load_data, save, seed_line, seeding
+from rparity.r_packages.boot.cv_glm import cv_glm
 from rparity.rng import RNG
-from rparity.validation.cv_glm import cv_glm
 
 _PASSED_ON = ("family", "k", "cost", "weights", "subset", "offset")
 _REPORTED = (

@@ -8,8 +8,8 @@ from rparity.cli.shared import as_json, load_data, save, seed_line, seeding
 from rparity.errors import FitError
 from rparity.models.loess import LoessFit, loess
 from rparity.rng import RNG
+from rparity.selection.tune import Tuning, tune
 from rparity.validation.plans import kfold
-from rparity.validation.selection import Tuning, tune
 
 _PASSED_ON = ("degree", "family", "surface", "weights", "subset")
 _REPORTED = ("formula", "span", "n", "enp", "s", "trace_hat", "rows", "fitted")

@@ -12,7 +12,7 @@ from rparity.arrays import FloatArray
 from rparity.data.splits import Splits
 from rparity.display import counted
 from rparity.errors import InputError, warn
-from rparity.models.base import Model, Wanted
+from rparity.models.contract import Model, Wanted
 from rparity.validation.assessment import Assessment, Setting
 from rparity.validation.engine import Run, run
 from rparity.validation.losses import Loss, as_loss

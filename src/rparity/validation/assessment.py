@@ -13,7 +13,7 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, one_of
-from rparity.models.base import Model
+from rparity.models.contract import Model
 from rparity.validation.losses import Custom, Loss
 from rparity.validation.nested import NestedCV, refuse_given_folds
 from rparity.validation.plans import Bootstrap, Holdout, KFold, LeaveOneOut, Plan

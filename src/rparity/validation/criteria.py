@@ -12,17 +12,16 @@ import pandas as pd
 from rparity.arrays import FloatArray, chunks
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError, InputTypeError, real_number, whole_number
-from rparity.models.base import Model, Wanted
+from rparity.models.contract import Model, Wanted
 from rparity.models.glm.arguments import as_family
-from rparity.models.glm.fit import GLMFit
+from rparity.models.glm.results import GLMFit
 from rparity.models.loess import LoessFit
 from rparity.progress import progress
 from rparity.rng import RNG, stream
 from rparity.validation.losses import Loss, as_loss
 from rparity.validation.plans import Seed
 from rparity.validation.scoring import row_losses
-from rparity.validation.selection import require_same_data
-from rparity.validation.subjects import as_model
+from rparity.validation.subjects import as_model, require_same_data
 
 #: How many other draws each fit is scored on, for a loss whose covariance has no closed form.
 _PAIRINGS = 16

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 from rparity.arrays import chunks
 from rparity.data.splits import Splits
 from rparity.errors import InputError, warn
-from rparity.models.base import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
+from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
 from rparity.progress import progress
 
 Score = TypeVar("Score")

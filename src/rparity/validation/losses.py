@@ -25,7 +25,7 @@ from rparity.portable import Portable
 from rparity.progress import progress
 
 if TYPE_CHECKING:
-    from rparity.models.base import Model
+    from rparity.models.contract import Model
     from rparity.models.glm.family import Family
 
 __all__ = [

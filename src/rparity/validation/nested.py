@@ -15,7 +15,7 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.data.splits import Splits, fingerprint
 from rparity.errors import InputError, warn, whole_number
-from rparity.models.base import Model, Wanted
+from rparity.models.contract import Model, Wanted
 from rparity.progress import progress
 from rparity.rng import RNG
 from rparity.validation.engine import run

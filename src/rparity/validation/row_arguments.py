@@ -10,7 +10,7 @@ import pandas as pd
 from rparity.arrays import AnyArray, FloatArray, IntArray, as_floats, unmasked
 from rparity.data.frames import as_factor
 from rparity.errors import InputError, InputTypeError
-from rparity.models.base import Model
+from rparity.models.contract import Model
 
 
 def own_copy(name: str, values: Any) -> AnyArray | pd.Categorical:

@@ -11,8 +11,8 @@ import numpy as np
 from rparity.arrays import FloatArray, as_floats
 from rparity.data.splits import Splits
 from rparity.errors import InputError
-from rparity.models.base import Model, SplitPredictions
-from rparity.models.callbacks import blaming
+from rparity.models.contract import Model, SplitPredictions
+from rparity.models.learners.callbacks import blaming
 from rparity.portable import Portable
 from rparity.validation.losses import Custom, Loss, Squared, zero_one
 

@@ -1,9 +1,13 @@
 """What can be validated: our fits, and statsmodels'."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from rparity.errors import InputTypeError
-from rparity.models.base import Fit, Model
+import numpy as np
+
+from rparity.display import number
+from rparity.errors import InputError, InputTypeError
+from rparity.models.contract import Fit, Model
 
 
 def as_model(fit: Any, argument: str = "fit") -> Model:
@@ -11,7 +15,7 @@ def as_model(fit: Any, argument: str = "fit") -> Model:
     if isinstance(fit, Fit):
         return fit._model
     if type(fit).__module__.startswith("statsmodels."):
-        from rparity.models.glm.interop import from_statsmodels
+        from rparity.models.glm.statsmodels_fits import from_statsmodels
 
         return from_statsmodels(fit)
     wanted = "a formula, or a fit" if argument == "formula" else "a fit"
@@ -24,3 +28,24 @@ def as_model(fit: Any, argument: str = "fit") -> Model:
         f"{argument} must be {wanted} from glm, lm, loess, learner, tune or statsmodels; "
         f"got {type(fit).__name__}.{hint}"
     )
+
+
+def require_same_data(names: Sequence[Any], models: Sequence[Model]) -> None:
+    """Refuse candidates whose errors would not be comparable."""
+    first = models[0]
+    for name, model in zip(names[1:], models[1:], strict=True):
+        both = f"Candidates {candidate_label(names[0])} and {candidate_label(name)}"
+        if not np.array_equal(first.rows, model.rows):
+            raise InputError(
+                f"{both} use different rows ({first.n} and {model.n}), so their errors cannot be "
+                "compared. Drop the rows with missing values first, and use one subset."
+            )
+        if not np.array_equal(first.y, model.y):
+            raise InputError(
+                f"{both} have different responses, so their errors cannot be compared. Give them "
+                "the same response, on the same scale and in the same row order."
+            )
+
+
+def candidate_label(value: Any) -> str:
+    return number(value) if isinstance(value, float) else str(value)

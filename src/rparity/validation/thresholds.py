@@ -51,7 +51,7 @@ class ThresholdCurve(Printable):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The error, omission and commission against the threshold."""
-        from rparity.plots import threshold_plot
+        from rparity.plots.validation import threshold_plot
 
         curves = {name: self._table[name] for name in ("error", "omission", "commission")}
         thresholds = self._table["threshold"]
@@ -60,7 +60,7 @@ class ThresholdCurve(Printable):
 
     def plot_roc(self, ax: Axes | None = None) -> Axes:
         """The ROC curve, with the best threshold marked."""
-        from rparity.plots import roc_plot
+        from rparity.plots.validation import roc_plot
 
         best = self._table["error"].argmin()
         point = (1 - self._table["specificity"][best], self._table["sensitivity"][best])

@@ -10,7 +10,7 @@ from support import reference
 
 import rparity as rp
 from rparity.data.splits import Splits
-from rparity.models.base import Wanted
+from rparity.models.contract import Wanted
 from rparity.testing import assert_matches_r
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*too few distinct points")

@@ -13,10 +13,10 @@ from rparity.display import Printable, number
 from rparity.errors import InputError, one_of, warn
 from rparity.formula import ModelFrame, model_frame, parse_family
 from rparity.models.glm.arguments import as_control, as_family
-from rparity.models.glm.fit import GLMFit, LMFit
 from rparity.models.glm.least_squares import solve_triangle, triangle_of
 from rparity.models.glm.model import Recipe
 from rparity.models.glm.response import code_response
+from rparity.models.glm.results import GLMFit, LMFit
 
 #: `lm` and `lsfit` alias a column far sooner than `glm` does.
 _LM_TOLERANCE = 1e-7

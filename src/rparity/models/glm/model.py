@@ -12,7 +12,7 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.data.splits import Splits
 from rparity.errors import FitError
-from rparity.models.base import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
+from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
 from rparity.models.glm.batch import Rows
 from rparity.models.glm.family import Family
 from rparity.models.glm.irls import Control

@@ -12,7 +12,7 @@ import pandas as pd
 from rparity.display import Printable, aligned, number
 
 if TYPE_CHECKING:
-    from rparity.models.glm.fit import GLMFit
+    from rparity.models.glm.results import GLMFit
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 

@@ -1,7 +1,6 @@
 """Local regression with the numbers of R's `loess`."""
 
-from rparity.models.loess.analysis import Anova, anova
-from rparity.models.loess.fit import LoessFit
 from rparity.models.loess.fitting import loess
+from rparity.models.loess.results import LoessFit
 
-__all__ = ["Anova", "LoessFit", "anova", "loess"]
+__all__ = ["LoessFit", "loess"]

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from rparity.arrays import AnyArray, FloatArray, IntArray, chunks
-from rparity.models.loess.line import LineNeighbourhoods
 from rparity.models.loess.local import CACHE_ELEMENTS, LocalFits, Refits, watched
+from rparity.models.loess.multivariate import Neighbourhoods
 from rparity.models.loess.recipe import Recipe
-from rparity.models.loess.space import Neighbourhoods
+from rparity.models.loess.univariate import LineNeighbourhoods
 
 #: How many fits are solved together, and the most pairs of a centre and a neighbour among them.
 _MOST_CENTRES, _MOST_PAIRS = 2048, 1 << 25

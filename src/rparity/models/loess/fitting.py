@@ -8,8 +8,8 @@ from typing import Any
 from rparity.errors import warn
 from rparity.formula import model_frame
 from rparity.models.loess.arguments import Control, read_control, read_settings, refuse_unknown
-from rparity.models.loess.fit import LoessFit
 from rparity.models.loess.model import rows_of
+from rparity.models.loess.results import LoessFit
 from rparity.models.loess.smoother import Smoother
 
 

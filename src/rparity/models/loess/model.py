@@ -16,10 +16,10 @@ from rparity.data.factors import Factor, Logical
 from rparity.data.splits import Splits
 from rparity.errors import FitError, InputError
 from rparity.formula import ModelFrame
-from rparity.models.base import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
+from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
 from rparity.models.loess.arguments import Settings
+from rparity.models.loess.batched_cv import Line, TrainingSets
 from rparity.models.loess.local import TooNarrowError
-from rparity.models.loess.many import Line, TrainingSets
 from rparity.models.loess.recipe import Recipe
 from rparity.models.loess.rows import Rows
 from rparity.models.loess.smoother import Smoother

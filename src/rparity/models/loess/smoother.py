@@ -19,10 +19,10 @@ from rparity.models.loess.local import (
     TooNarrowError,
     level_of,
 )
-from rparity.models.loess.narrow import explain
 from rparity.models.loess.recipe import Recipe
 from rparity.models.loess.robust import robustness_weights, rounding_level
 from rparity.models.loess.rows import Rows
+from rparity.models.loess.span_errors import explain
 from rparity.models.loess.tree import Cell, LineTree, Tree
 
 #: From this many rows a leaf on, it pays to take the leaves one at a time.

@@ -14,7 +14,7 @@ from rparity.arrays import AnyArray, IntArray
 from rparity.data.splits import Splits
 from rparity.display import Printable
 from rparity.errors import InputError
-from rparity.models.base import Model
+from rparity.models.contract import Model
 from rparity.rng import RNG, stream
 from rparity.validation.row_arguments import label_codes, on_rows_used, own_copy
 

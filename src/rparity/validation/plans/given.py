@@ -13,7 +13,7 @@ import numpy as np
 from rparity.arrays import AnyArray, IntArray
 from rparity.data.splits import Splits
 from rparity.errors import InputError, InputTypeError
-from rparity.models.base import Model
+from rparity.models.contract import Model
 from rparity.rng import RNG, stream
 from rparity.validation.plans.base import Plan, Seed
 from rparity.validation.row_arguments import label_codes, on_rows_used

@@ -13,21 +13,21 @@ import pandas as pd
 from rparity.arrays import FloatArray
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, InputTypeError
-from rparity.models.base import Fit, Model
-from rparity.models.callbacks import blaming, require_callable
+from rparity.models.contract import Fit, Model
+from rparity.models.learners.callbacks import blaming, require_callable
 from rparity.progress import progress
-from rparity.validation.assess import assess_all, is_three_way
-from rparity.validation.assessment import Assessment, extrapolation_note
-from rparity.validation.choosing import (
+from rparity.selection.choice import (
     ChoosingModel,
     complexities,
     lowest,
     rule_of_thumb_se,
     simplest_near_lowest,
 )
+from rparity.validation.assess import assess_all, is_three_way
+from rparity.validation.assessment import Assessment, extrapolation_note
 from rparity.validation.losses import name_of_mean
 from rparity.validation.plans import Bootstrap, Seed
-from rparity.validation.subjects import as_model
+from rparity.validation.subjects import as_model, candidate_label, require_same_data
 from rparity.validation.uncertainty import checked_level, t_quantile
 
 if TYPE_CHECKING:
@@ -77,11 +77,13 @@ class Selection(Printable, Fit):
     def _text(self, function: str, label: str, columns: Mapping[str, Sequence[float]]) -> str:
         first = self.assessments[0]
         cells = zip(
-            map(_label, self.values), *(map(number, c) for c in columns.values()), strict=True
+            map(candidate_label, self.values),
+            *(map(number, c) for c in columns.values()),
+            strict=True,
         )
         text = (
             f"{function}: {first.plan}, on {counted(len(first.y), 'row')}, {first.loss} loss\n"
-            f"{aligned([[label, *columns], *cells])}\nBest: {_label(self.best)}"
+            f"{aligned([[label, *columns], *cells])}\nBest: {candidate_label(self.best)}"
         )
         if self.final is not None:
             text += f", with error {number(self.final.error)} on the rows kept to assess"
@@ -131,7 +133,7 @@ class Tuning(Selection):
 
         `loo` is a `tune` of the same values under `rp.loo()`, drawn as one more line.
         """
-        from rparity.plots import error_curve
+        from rparity.plots.validation import error_curve
 
         if loo is not None and not (isinstance(loo, Tuning) and loo.values == self.values):
             raise InputError("loo must be the result of tune on the same values, under rp.loo().")
@@ -155,7 +157,7 @@ class Tuning(Selection):
         outside = sum(assessment.extrapolated for assessment in self.assessments)
         return (
             f"{self._text('tune', 'value', self._columns())}\n"
-            f"Simplest within one standard error: {_label(self.best_one_se)}"
+            f"Simplest within one standard error: {candidate_label(self.best_one_se)}"
             f"{extrapolation_note(outside)}"
         )
 
@@ -251,7 +253,7 @@ def tune(
     fits = []
     with progress(len(values), "fit") as advance:
         for value in values:
-            with blaming(f"the fit for the value {_label(value)}"):
+            with blaming(f"the fit for the value {candidate_label(value)}"):
                 fits.append(make_fit(value))
             advance(1)
     return Tuning(*_select(values, fits, plan, loss, importance, groups, seed, n_jobs))
@@ -300,31 +302,13 @@ def _select(
 ) -> tuple[tuple[Any, ...], tuple[Any, ...], tuple[Assessment, ...], Assessment | None]:
     if not fits:
         raise InputError("There are no candidates; give at least one.")
-    models = [as_model(fit, f"Candidate {_label(v)}") for v, fit in zip(values, fits, strict=True)]
+    models = [
+        as_model(fit, f"Candidate {candidate_label(v)}")
+        for v, fit in zip(values, fits, strict=True)
+    ]
     require_same_data(values, models)
     assessments, final = assess_all(models, *arguments), None
     if is_three_way(assessments[0].plan):
         whole, assessments = assessments, [a._only_split(0) for a in assessments]
         final = whole[lowest(assessments)]._only_split(1)
     return tuple(values), tuple(fits), tuple(assessments), final
-
-
-def require_same_data(names: Sequence[Any], models: Sequence[Model]) -> None:
-    """Refuse candidates whose errors would not be comparable."""
-    first = models[0]
-    for name, model in zip(names[1:], models[1:], strict=True):
-        both = f"Candidates {_label(names[0])} and {_label(name)}"
-        if not np.array_equal(first.rows, model.rows):
-            raise InputError(
-                f"{both} use different rows ({first.n} and {model.n}), so their errors cannot be "
-                "compared. Drop the rows with missing values first, and use one subset."
-            )
-        if not np.array_equal(first.y, model.y):
-            raise InputError(
-                f"{both} have different responses, so their errors cannot be compared. Give them "
-                "the same response, on the same scale and in the same row order."
-            )
-
-
-def _label(value: Any) -> str:
-    return number(value) if isinstance(value, float) else str(value)

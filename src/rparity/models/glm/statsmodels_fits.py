@@ -15,7 +15,7 @@ from rparity.models.glm.model import GLMModel, Recipe
 from rparity.models.glm.response import code_response
 
 if TYPE_CHECKING:
-    from rparity.models.glm.fit import GLMFit
+    from rparity.models.glm.results import GLMFit
 
 
 def to_statsmodels(fit: GLMFit) -> Any:

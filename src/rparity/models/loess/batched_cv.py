@@ -14,11 +14,11 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray
 from rparity.data.splits import Splits
 from rparity.models.loess.blending import line_stencil
-from rparity.models.loess.line import power_sums, runs_of_unsound, solve
 from rparity.models.loess.local import LocalFits, TooNarrowError, level_of
 from rparity.models.loess.recipe import SIZE_NUDGE, Recipe
 from rparity.models.loess.svd import refit_by_svd
 from rparity.models.loess.tree import capacity, margin
+from rparity.models.loess.univariate import power_sums, runs_of_unsound, solve
 
 
 class Line:

@@ -12,8 +12,8 @@ import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.data.splits import Splits, fingerprint
-from rparity.models.base import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
-from rparity.models.callbacks import blaming
+from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
+from rparity.models.learners.callbacks import blaming
 from rparity.rng import RNG
 from rparity.validation.assess import is_three_way, score
 from rparity.validation.assessment import Assessment

@@ -10,7 +10,7 @@ import pandas as pd
 from rparity.arrays import FloatArray, read_only
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError, InputTypeError
-from rparity.models.loess.fit import LoessFit
+from rparity.models.loess.results import LoessFit
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,4 +1,4 @@
-"""The pictures behind each `.plot()`. They take plain arrays, and return the matplotlib axes."""
+"""Pictures of held-out errors and predictions."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
 from rparity.arrays import FloatArray
+from rparity.plots.style import BLUE, GREEN, GREY, RED, dot_style, labelled_axes, plain_text
 
-# From the Okabe-Ito palette, which readers with colour blindness can tell apart.
-RED, BLUE, GREEN, GREY = "#d55e00", "#0072b2", "#009e73", "#b5b5b5"
 _MOST_TICKS = 12
 
 
@@ -32,14 +31,14 @@ def error_curve(
     ax: Axes | None = None,
 ) -> Axes:
     """Error against a setting. `repeats` is repeats x values; `best` and `one_se` are positions."""
-    ax = _axes(ax, xlabel, ylabel)
+    ax = labelled_axes(ax, xlabel, ylabel)
     x, names = _positions(values, ax)
     order = np.argsort(x)
     if repeats is not None:
         lines = ax.plot(x[order], repeats.T[order], color=GREY, linewidth=0.7)
         lines[0].set_label("Each repeat")
     ax.plot(
-        x[order], errors[order], "o-", color=RED, linewidth=2, markersize=4, label=_plain(label)
+        x[order], errors[order], "o-", color=RED, linewidth=2, markersize=4, label=plain_text(label)
     )
     if loo is not None:
         ax.plot(x[order], loo[order], color=BLUE, linewidth=1.5, label="Leave-one-out")
@@ -69,7 +68,7 @@ def threshold_plot(
     ax: Axes | None = None,
 ) -> Axes:
     """The error, omission and commission against the threshold."""
-    ax = _axes(ax, "Threshold", "Loss per row")
+    ax = labelled_axes(ax, "Threshold", "Loss per row")
     x = np.nan_to_num(thresholds, neginf=limits[0], posinf=limits[1])
     styles = {
         "error": ("Error", RED, "-", 2.0),
@@ -97,7 +96,7 @@ def roc_plot(
     ax: Axes | None = None,
 ) -> Axes:
     """The ROC curve."""
-    ax = _axes(ax, "1 - specificity", "Sensitivity")
+    ax = labelled_axes(ax, "1 - specificity", "Sensitivity")
     ax.plot(false_rate, true_rate, color=RED, linewidth=2, label=f"ROC curve, AUC {auc:.3f}")
     ax.plot([0, 1], [0, 1], "--", color=GREY, label="Chance")
     ax.plot(*best, "o", color="black", label=f"Best threshold: {threshold:.3g}")
@@ -110,76 +109,16 @@ def held_out_plot(
     y: FloatArray, predictions: FloatArray, *, binary: bool, title: str, ax: Axes | None = None
 ) -> Axes:
     """The response against its held-out prediction; for two classes, also their share by bin."""
-    ax = _axes(ax, "Held-out prediction", "Observed")
-    ax.scatter(predictions, y, color="#666666", **_dots(len(y)))
+    ax = labelled_axes(ax, "Held-out prediction", "Observed")
+    ax.scatter(predictions, y, color="#666666", **dot_style(len(y)))
     ends = [predictions.min(), predictions.max()]
     ax.plot(ends, ends, "--", color=BLUE, label="Observed = predicted")
     if binary:
         bins = np.array_split(np.argsort(predictions), min(10, len(y) // 10 + 1))
         centres, shares = ([values[rows].mean() for rows in bins] for values in (predictions, y))
         ax.plot(centres, shares, "o-", color=RED, label="Share of class 1, in equal bins")
-    ax.set_title(_plain(title), fontsize="medium")
+    ax.set_title(plain_text(title), fontsize="medium")
     ax.legend(frameon=False, fontsize="small")
-    return ax
-
-
-def smooth_curve(
-    x: FloatArray,
-    y: FloatArray,
-    grid: FloatArray,
-    fit: FloatArray,
-    band: tuple[FloatArray, FloatArray, str] | None,
-    xlabel: str,
-    ylabel: str,
-    *,
-    label: str,
-    ax: Axes | None = None,
-) -> Axes:
-    """The points, a fitted curve and its band, which is a lower curve, an upper one and a label."""
-    ax = _axes(ax, xlabel, ylabel)
-    ax.scatter(x, y, color="#666666", **_dots(len(x)))
-    ax.plot(grid, fit, color=RED, linewidth=2, label=label)
-    if band is not None:
-        ax.fill_between(grid, band[0], band[1], color=RED, alpha=0.25, linewidth=0, label=band[2])
-    # Above the axes the legend hides no point, and needs no search among them for a place.
-    ax.legend(frameon=False, fontsize="small", ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
-    return ax
-
-
-def smooth_surface(
-    x: FloatArray,
-    y: FloatArray,
-    grids: Sequence[FloatArray],
-    fit: FloatArray,
-    names: Sequence[str],
-    response: str,
-    *,
-    label: str,
-    ax: Axes | None = None,
-) -> Axes:
-    """Contours over the points `x` (2 x rows); `fit[i, j]` is at `grids[0][j], grids[1][i]`."""
-    ax = _axes(ax, names[0], names[1])
-    dots = ax.scatter(x[0], x[1], c=y, **_dots(len(y)))
-    dots.set(alpha=0.6 if len(y) > 2000 else 0.9, clip_on=False)
-    ax.figure.colorbar(dots, ax=ax, label=_plain(f"Observed {response}"))
-    # Far from every point the surface can run wild, and would take all the contour lines.
-    low, high = max(fit.min(), y.min()), min(fit.max(), y.max())
-    if high - low > 1e-9 * max(abs(low), abs(high)):
-        levels = np.asarray(MaxNLocator(10).tick_values(low, high))
-        lines = ax.contour(*grids, fit, levels, colors="black", linewidths=0.8, linestyles="solid")
-        for text in ax.clabel(lines, fontsize="small"):
-            text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.8})
-    ax.set_title(_plain(f"Contours of fitted {response}: {label}"), fontsize="medium")
-    return ax
-
-
-def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(layout="constrained")
-    ax.set(xlabel=_plain(xlabel), ylabel=_plain(ylabel))
-    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
@@ -187,7 +126,7 @@ def _positions(values: Sequence[Any], ax: Axes) -> tuple[FloatArray, list[str]]:
     """Where each value goes on the x axis, and its label."""
     numeric = all(isinstance(v, numbers.Real) and np.isfinite(float(v)) for v in values)
     x = np.array(values, dtype=float) if numeric else np.arange(len(values), dtype=float)
-    names = [f"{value:.4g}" if numeric else _plain(str(value)) for value in values]
+    names = [f"{value:.4g}" if numeric else plain_text(str(value)) for value in values]
     bunched = len(x) > 2 and np.median(x) - x.min() < 0.2 * np.ptp(x)
     if bunched and x.min() <= 0:
         x, numeric = x.argsort().argsort().astype(float), False
@@ -198,18 +137,3 @@ def _positions(values: Sequence[Any], ax: Axes) -> tuple[FloatArray, list[str]]:
     if len(x) <= _MOST_TICKS or not numeric:
         ax.set_xticks(x, names)
     return x, names
-
-
-def _dots(count: int) -> dict[str, Any]:
-    crowded = count > 2000
-    return {
-        "s": 3 if crowded else 14,
-        "alpha": 0.25 if crowded else 0.6,
-        "linewidths": 0,
-        "rasterized": crowded,
-    }
-
-
-def _plain(text: str) -> str:
-    """Keep matplotlib from reading a name as mathematics."""
-    return text.replace("$", r"\$")

@@ -13,7 +13,7 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import one_of, warn
 from rparity.formula import ModelFrame
-from rparity.models.base import Fit, Prediction
+from rparity.models.contract import Fit, Prediction
 from rparity.models.glm.batch import Rows
 from rparity.models.glm.family import Family
 from rparity.models.glm.least_squares import divide_by_triangle, triangle_of
@@ -215,7 +215,7 @@ class GLMFit(Printable, Fit):
     @cached_property
     def statsmodels(self) -> Any:
         """A statsmodels `GLMResults` at these coefficients, without the aliased columns."""
-        from rparity.models.glm.interop import to_statsmodels
+        from rparity.models.glm.statsmodels_fits import to_statsmodels
 
         return to_statsmodels(self)
 

@@ -15,8 +15,8 @@ from rparity.arrays import AnyArray, IntArray
 from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, real_number, warn, whole_number
-from rparity.models.base import Wanted
-from rparity.models.callbacks import CallbackModel
+from rparity.models.contract import Wanted
+from rparity.models.learners.callbacks import CallbackModel
 from rparity.rng import RNG, stream
 from rparity.validation.assess import score, warn_of_rows_never_held_out
 from rparity.validation.engine import run, uses_workers

@@ -13,7 +13,7 @@ from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, InputTypeError, real_number, warn
 from rparity.formula import model_frame
-from rparity.models.base import Model, Wanted
+from rparity.models.contract import Model, Wanted
 from rparity.models.glm.fitting import recipe_for
 from rparity.models.glm.model import GLMModel
 from rparity.portable import Portable
@@ -93,7 +93,7 @@ class CVResult(Printable):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The response against its held-out prediction."""
-        from rparity.plots import held_out_plot
+        from rparity.plots.validation import held_out_plot
 
         if self.predictions.ndim > 1:
             raise InputError("This plot needs a numeric response or two classes.")

@@ -15,9 +15,9 @@ from rparity.data.splits import Splits, fingerprint
 from rparity.display import Printable, counted
 from rparity.errors import InputError, whole_number
 from rparity.formula import ModelFrame, model_frame
-from rparity.models.base import Fit, Model, SplitPredictions, Wanted
-from rparity.models.black_boxes import Estimator, Functions, as_black_box, labels_of
-from rparity.models.callbacks import blaming, gathering_warnings, one_per_row
+from rparity.models.contract import Fit, Model, SplitPredictions, Wanted
+from rparity.models.learners.callbacks import blaming, gathering_warnings, one_per_row
+from rparity.models.learners.estimators import Estimator, Functions, as_black_box, labels_of
 from rparity.portable import CloudPickled
 from rparity.rng import RNG, standing_in
 

@@ -13,7 +13,7 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, real_number, warn
 from rparity.formula import ModelFrame
-from rparity.models.base import Fit, Prediction
+from rparity.models.contract import Fit, Prediction
 from rparity.models.loess.approximations import approximate_deltas, approximate_trace
 from rparity.models.loess.arguments import Settings
 from rparity.models.loess.hat_matrix import exact_deltas, hat_values, predict_with_variance
@@ -199,7 +199,7 @@ class LoessFit(Printable, Fit):
         """The points, the curve and its pointwise confidence band; for two predictors, contours."""
         from scipy.special import stdtrit
 
-        from rparity.plots import smooth_curve, smooth_surface
+        from rparity.plots.smoothers import smooth_curve, smooth_surface
 
         if not 0 < real_number("level", level) < 1:
             raise InputError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")

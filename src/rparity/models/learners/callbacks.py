@@ -17,7 +17,7 @@ from rparity.arrays import AnyArray, FloatArray, IntArray, unmasked
 from rparity.data.frames import as_pandas
 from rparity.data.splits import Splits, fingerprint
 from rparity.errors import InputError, InputTypeError, RparityError
-from rparity.models.base import Model, SplitPredictions, Wanted
+from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.rng import RNG, standing_in
 
 

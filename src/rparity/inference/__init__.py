@@ -1,0 +1,1 @@
+"""Functions of a fit: tests of terms, intervals, diagnostics and robust errors."""

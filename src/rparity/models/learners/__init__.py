@@ -1,0 +1,1 @@
+"""Models that can only be refitted: scikit-learn's estimators and users' functions."""
