@@ -36,6 +36,8 @@ class ModelFrame:
 
     Attributes
     ----------
+    terms : Terms
+        What the formula says, apart from any data.
     n : int
         The number of rows used.
     n_missing : int
@@ -51,7 +53,7 @@ class ModelFrame:
         n_chosen: int,
         schemes: Mapping[str, Scheme],
     ) -> None:
-        self._terms, self._rows, self._n_given = terms, rows, table.n
+        self.terms, self._rows, self._n_given = terms, rows, table.n
         self._nodes, self._memory = variables.nodes, variables.memory
         self._pooling = variables.pooling
         self.n = table.n if rows is None else len(rows)
@@ -77,13 +79,13 @@ class ModelFrame:
 
     def _keep_bases(self, variables: Variables, rows: IntArray | None) -> None:
         for key, data in variables.bases.items():
-            if key in self._terms.predictors and key != self.response_name:
+            if key in self.terms.predictors and key != self.response_name:
                 self._bases[key] = [own_rows(value, rows) for value in data]
 
     def _keep_values(self, values: Mapping[str, Value], rows: IntArray | None) -> None:
         plain: set[str] = set()
         if self.n * len(values) >= _COPY_ONCE:
-            alone = (term[0] for term in self._terms.terms if len(term) == 1)
+            alone = (term[0] for term in self.terms.terms if len(term) == 1)
             plain = {key for key in alone if isinstance(values[key], np.ndarray)}
         self._values = {
             key: value if key in plain else _without_unused(own_rows(value, rows))
@@ -121,11 +123,11 @@ class ModelFrame:
     @property
     def formula(self) -> str:
         """The formula as R prints it, on one line."""
-        return self._terms.whole.text
+        return self.terms.whole.text
 
     @property
     def response_name(self) -> str:
-        return self._terms.response.text
+        return self.terms.response.text
 
     @property
     def response(self) -> FloatArray | Factor:
@@ -135,7 +137,7 @@ class ModelFrame:
 
     @property
     def intercept(self) -> bool:
-        return self._terms.intercept
+        return self.terms.intercept
 
     @property
     def weights(self) -> FloatArray | None:
@@ -159,11 +161,22 @@ class ModelFrame:
 
     @cached_property
     def _design(self) -> Design:
-        return lay_out(self._terms, self._values, self._schemes)
+        return lay_out(self.terms, self._values, self._schemes)
 
     @property
     def column_names(self) -> tuple[str, ...]:
         return self._design.column_names
+
+    @property
+    def term_labels(self) -> tuple[str, ...]:
+        """The terms as R labels them, in R's order, without the intercept and the offsets."""
+        return self.terms.labels
+
+    @property
+    def assign(self) -> IntArray:
+        """Each column's term, as R's `attr(X, "assign")`: 0 is the intercept, 1 the first term."""
+        widths = [int(self.intercept)] + [b.stop - b.start for b in self._design.blocks]
+        return np.repeat(np.arange(len(widths)), widths)
 
     @cached_property
     def matrix(self) -> FloatArray:
@@ -183,7 +196,7 @@ class ModelFrame:
                 "offset was given as an array, so it is unknown for newdata. Fit with the offset "
                 'as R text, such as offset="log(exposure)", or as offset() in the formula.'
             )
-        n, values = self._new_values(newdata, (*self._terms.predictors, *self._offset_keys))
+        n, values = self._new_values(newdata, (*self.terms.predictors, *self._offset_keys))
         matrix = self._design.allocate(n)
         self._design.fill(matrix, values)
         matrix[np.isnan(matrix).any(axis=1)] = np.nan
@@ -195,7 +208,7 @@ class ModelFrame:
 
     @property
     def _offset_keys(self) -> tuple[str, ...]:
-        return self._terms.offsets + (OFFSET,) * (OFFSET in self._values)
+        return self.terms.offsets + (OFFSET,) * (OFFSET in self._values)
 
     def _total_offset(self, values: Mapping[str, Value]) -> FloatArray | None:
         parts = [vector(values[key]) for key in self._offset_keys]
@@ -205,7 +218,7 @@ class ModelFrame:
     def predictor_names(self) -> tuple[str, ...]:
         """The names of the columns of `predictors`."""
         names: list[str] = []
-        for key in self._terms.predictors:
+        for key in self.terms.predictors:
             value = self._values[key]
             wide = isinstance(value, Matrix) and len(value.names) > 1
             names += [key + name for name in value.names] if wide else [key]  # type: ignore[union-attr]
@@ -214,7 +227,7 @@ class ModelFrame:
     @property
     def predictors(self) -> FloatArray:
         """The variables side by side, however the terms combine them, as `loess` takes them."""
-        for key in self._terms.unused:
+        for key in self.terms.unused:
             raise self._nodes[key].error(
                 f"R's loess would use {key} although it is subtracted. List the predictors."
             )
@@ -222,7 +235,7 @@ class ModelFrame:
 
     def new_predictors(self, newdata: Any) -> FloatArray:
         """`predictors` for new rows, with NaN where a value is missing."""
-        return self._side_by_side(*self._new_values(newdata, self._terms.predictors))
+        return self._side_by_side(*self._new_values(newdata, self.terms.predictors))
 
     def predictors_by_split(self) -> Callable[[Splits, int], FloatArray] | None:
         """A function that gives `predictors` for all rows, as the training rows of split j learn.
@@ -240,7 +253,7 @@ class ModelFrame:
 
     def _side_by_side(self, n: int, values: Mapping[str, Value]) -> FloatArray:
         columns: list[FloatArray] = []
-        for key in self._terms.predictors:
+        for key in self.terms.predictors:
             if is_labels(values[key]):
                 raise self._nodes[key].error(
                     f"The predictors must be numbers, but {key} is a factor or text. Take it out, "
@@ -282,7 +295,7 @@ class ModelFrame:
 
         They predict their held-out rows, or all rows if `everywhere`.
         """
-        for key in self._terms.predictors:
+        for key in self.terms.predictors:
             if isinstance(value := self._values[key], Factor) and is_labels(value):
                 training.check_levels(key, value, splits, everywhere)
 

@@ -96,6 +96,13 @@ def parse(source: str) -> Node:
     return node
 
 
+def precedence(node: Node) -> float:
+    """How tightly an expression's outermost operator binds. Without one, it is infinite."""
+    if isinstance(node, Chain):
+        return _PRECEDENCE[node.operators[0]]
+    return _PREFIX_PRECEDENCE[node.operator] if isinstance(node, Unary) else math.inf
+
+
 class _Parser:
     def __init__(self, source: str) -> None:
         self._source = source

@@ -23,6 +23,8 @@ from rparity.formula.syntax import (
 MAX_TERMS = 25_000
 _MAX_PRODUCTS = 1_000_000  # pairs of terms multiplied, before repeats are merged
 
+_SHAPE = "A formula needs a response, one ~ and the terms, as in y ~ x."
+
 #: The variables of a term, by their texts, in the order of their first mention.
 Term = tuple[str, ...]
 # An ordered set of terms, each a set of positions among the variables.
@@ -42,6 +44,8 @@ class Terms:
     intercept: bool
     #: Whether the response was also given as a term, which is dropped.
     repeats_response: bool
+    #: The columns that a dot stands for.
+    dot_columns: tuple[str, ...]
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -58,34 +62,53 @@ class Terms:
         return frozenset(self.variables) - {self.response.text, *self.predictors, *self.offsets}
 
 
-def expand(formula: str, columns: tuple[str, ...]) -> Terms:
-    """The terms of a formula, where `.` stands for the `columns` not in the response."""
-    return _expand(formula, columns if "." in formula else ())
+def expand(formula: str, columns: tuple[str, ...], *, simplifying: bool = False) -> Terms:
+    """The terms of a formula, where `.` stands for the `columns` not in the response.
+
+    `simplifying` is for `update`, where `.^2` may cross an offset. As in R, such products go.
+    """
+    return _expand(formula, columns if "." in formula else (), simplifying)
+
+
+def sides(formula: Node) -> tuple[Node | None, Node]:
+    """What stands before the ~, if anything, and what stands after it."""
+    if isinstance(formula, Unary) and formula.operator == "~":
+        return None, formula.operands[0]
+    if not isinstance(formula, Chain) or formula.operators != ("~",):
+        raise formula.error(_SHAPE)
+    return formula.operands[0], formula.operands[1]
 
 
 @lru_cache(maxsize=256)
-def _expand(formula: str, columns: tuple[str, ...]) -> Terms:
+def _expand(formula: str, columns: tuple[str, ...], simplifying: bool) -> Terms:
     whole = parse(formula)
-    if not isinstance(whole, Chain) or whole.operators != ("~",):
-        raise whole.error("A formula needs a response, one ~ and the terms, as in y ~ x.")
-    response, right = whole.operands
+    response, right = sides(whole)
+    if response is None:
+        raise whole.error(_SHAPE)
     expansion = _Expansion(response, columns)
     sets = sorted(expansion.sum(right), key=len)
     texts = list(expansion.nodes)
     terms = [tuple(texts[i] for i in sorted(term)) for term in sets]
     offsets = tuple(text for text in texts[1:] if _is_offset(expansion.nodes[text]))
-    alone = {(text,) for text in (response.text, *offsets)}
     for text in offsets:
-        if [term for term in terms if text in term] != [(text,)]:
+        holders = [term for term in terms if text in term]
+        if not holders:
+            raise expansion.nodes[text].error(
+                "An offset can only be added. R keeps one that is subtracted, so write the "
+                "formula without it."
+            )
+        if holders != [(text,)] and not simplifying:
             raise expansion.nodes[text].error("An offset can only be added to the other terms.")
+        terms = [term for term in terms if text not in term]
     return Terms(
         whole,
         response,
         expansion.nodes,
-        tuple(term for term in terms if term not in alone),
+        tuple(term for term in terms if simplifying or term != (response.text,)),
         offsets,
         expansion.intercept,
         (response.text,) in terms,
+        expansion.dot_columns,
     )
 
 
@@ -99,7 +122,7 @@ class _Expansion:
         self.intercept = True
         self._positions = {response.text: 0}
         taken = set(names_in(response))
-        self._others = [name for name in columns if name not in taken]
+        self.dot_columns = tuple(name for name in columns if name not in taken)
         self._adding = True
         self._products = 0
 
@@ -124,9 +147,9 @@ class _Expansion:
                 self._check_size(terms, node)
             return terms
         if isinstance(node, Name) and node.name == ".":
-            self._spend(len(self._others), node)
-            terms = {self._variable(Name(node.span, spelled(c), c)): None for c in self._others}
-            return self._check_size(terms, node)
+            self._spend(len(self.dot_columns), node)
+            names = (Name(node.span, spelled(name), name) for name in self.dot_columns)
+            return self._check_size(dict.fromkeys(map(self._variable, names)), node)
         self._check_variable(node)
         return {self._variable(node): None}
 
