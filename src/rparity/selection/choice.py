@@ -13,8 +13,8 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.data.splits import Splits, fingerprint
 from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
-from rparity.models.learners.callbacks import blaming
 from rparity.rng import RNG
+from rparity.user_code import blaming
 from rparity.validation.assess import is_three_way, score
 from rparity.validation.assessment import Assessment
 from rparity.validation.plans import Bootstrap
@@ -91,14 +91,11 @@ class ChoosingModel(Model):
     def decided(self) -> FloatArray:
         return self.chosen.decided
 
-    def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
-        return 1
-
-    def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
-        train = splits.train(0)
+    def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
+        train = split.train(0)
         # Split distinct rows, so that a bootstrap's copies of one stay on the same side.
         rows, copies = np.unique(train, return_counts=True)
-        with blaming(f"the choice inside {splits.name(0)}"):
+        with blaming(f"the choice inside {split.name(0)}"):
             plan = self.plan.within(rows, self.n)
             pieces = plan.draw(len(rows), RNG(fingerprint(train, self.seed)))
             # Training rows are listed in full, so only a few splits at a time.
@@ -111,7 +108,7 @@ class ChoosingModel(Model):
             )
         if is_three_way(plan):
             assessments = [assessment._only_split(0) for assessment in assessments]
-        answer = self.candidates[self.choose(assessments)].predict_splits(splits, wanted)
+        answer = self.candidates[self.choose(assessments)].predict_splits(split, wanted)
         texts = {text for warnings in (answer.warnings, *outcome.warnings) for text in warnings}
         return replace(answer, warnings=Counter(sorted(texts)))
 

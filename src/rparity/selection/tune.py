@@ -13,8 +13,7 @@ import pandas as pd
 from rparity.arrays import FloatArray
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, InputTypeError
-from rparity.models.contract import Fit, Model
-from rparity.models.learners.callbacks import blaming, require_callable
+from rparity.models.contract import Assessable, Model
 from rparity.progress import progress
 from rparity.selection.choice import (
     ChoosingModel,
@@ -23,6 +22,7 @@ from rparity.selection.choice import (
     rule_of_thumb_se,
     simplest_near_lowest,
 )
+from rparity.user_code import blaming, require_callable
 from rparity.validation.assess import assess_all, is_three_way
 from rparity.validation.assessment import Assessment, extrapolation_note
 from rparity.validation.losses import name_of_mean
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Printable, Fit):
+class Selection(Printable, Assessable):
     """Candidates scored on the same splits. `assess` takes it, and chooses again in each split."""
 
     #: The values or names of the candidates, with their fits and assessments in the same order.

@@ -79,7 +79,7 @@ def assess_all(
 ) -> list[Assessment]:
     """Check the user's arguments, score models of the same rows on the same splits, and warn."""
     first = models[0]
-    named = _named_losses(first.loss if loss is None else loss)
+    named = _named_losses(getattr(first, "loss", "squared") if loss is None else loss)
     losses = {name: each.shared_by(models) for name, each in named.items()}
     weights, plan = importance_weights(importance, first), bound_plan(plan, first, groups, seed)
     pieces = plan.draw(first.n, seed)

@@ -12,8 +12,8 @@ from rparity.arrays import FloatArray, as_floats
 from rparity.data.splits import Splits
 from rparity.errors import InputError
 from rparity.models.contract import Model, SplitPredictions
-from rparity.models.learners.callbacks import blaming
 from rparity.portable import Portable
+from rparity.user_code import blaming
 from rparity.validation.losses import Custom, Loss, Squared, zero_one
 
 

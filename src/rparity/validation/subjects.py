@@ -7,12 +7,14 @@ import numpy as np
 
 from rparity.display import number
 from rparity.errors import InputError, InputTypeError
-from rparity.models.contract import Fit, Model
+from rparity.models.contract import Assessable, Model
 
 
 def as_model(fit: Any, argument: str = "fit") -> Model:
     """The model behind a fit."""
-    if isinstance(fit, Fit):
+    if isinstance(fit, Model):
+        return fit
+    if isinstance(fit, Assessable):
         return fit._model
     if type(fit).__module__.startswith("statsmodels."):
         from rparity.models.glm.statsmodels_fits import from_statsmodels

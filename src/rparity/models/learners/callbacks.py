@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import threading
-import warnings
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -16,53 +13,10 @@ import pandas as pd
 from rparity.arrays import AnyArray, FloatArray, IntArray, unmasked
 from rparity.data.frames import as_pandas
 from rparity.data.splits import Splits, fingerprint
-from rparity.errors import InputError, InputTypeError, RparityError
+from rparity.errors import InputError
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.rng import RNG, standing_in
-
-
-@contextmanager
-def blaming(place: str) -> Iterator[None]:
-    """Add `place` to an exception from the user's code, which keeps its type."""
-    try:
-        yield
-    except Exception as error:
-        # Notes show only in a traceback, so the message gets it too where it is plain text.
-        plain = type(error).__str__ is BaseException.__str__ and len(error.args) == 1
-        if plain and isinstance(error.args[0], str):
-            joint = " " if isinstance(error, RparityError) else "\n"
-            error.args = (f"{error.args[0]}{joint}(Raised by {place}.)",)
-        else:
-            error.add_note(f"Raised by {place}.")
-        raise
-
-
-@contextmanager
-def gathering_warnings() -> Iterator[Counter[str]]:
-    """Gather the warnings of one refit of the user's model, for the engine to count."""
-    gathered = Counter[str]()
-    # Python's warning state is the whole process's, so threads leave it alone.
-    if threading.current_thread() is not threading.main_thread():
-        yield gathered
-        return
-    with warnings.catch_warnings(record=True) as caught:
-        yield gathered
-    if caught:
-        gathered.update(dict.fromkeys((str(each.message).rstrip(".") for each in caught), 1))
-
-
-def require_callable(name: str, value: Any) -> None:
-    if not callable(value):
-        raise InputTypeError(f"{name} must be a function; got {value!r}.")
-
-
-def one_per_row(source: str, values: Any, n: int) -> AnyArray:
-    """A callback's n, or n x 1, values as a vector of our own."""
-    array = np.array(unmasked(values))
-    if values is None or array.size != n or n not in (*array.shape, 1):
-        got = "None" if values is None else f"shape {array.shape}"
-        raise InputError(f"{source} must return one value for each of {n} rows; it returned {got}.")
-    return array.reshape(n)
+from rparity.user_code import blaming, gathering_warnings, one_per_row, require_callable
 
 
 class CallbackModel(Model):
@@ -99,17 +53,14 @@ class CallbackModel(Model):
     def fitted(self) -> FloatArray:
         return self._predict(self._fit(self.rows, "all rows"), self.rows, "all rows")
 
-    def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
-        return 1
-
-    def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
-        train, name = splits.train(0), splits.name(0)
+    def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
+        train, name = split.train(0), split.name(0)
         with self._stream(train), gathering_warnings() as warned:
             fit = self._fit(train, name)
             if wanted is Wanted.HELD_OUT:
-                return SplitPredictions(self._predict(fit, splits.test_rows, name), warnings=warned)
+                return SplitPredictions(self._predict(fit, split.test_rows, name), warnings=warned)
             own, everywhere = self._predict(fit, train, name), self._predict(fit, self.rows, name)
-        held_out = everywhere[splits.test_rows]
+        held_out = everywhere[split.test_rows]
         return SplitPredictions(held_out, everywhere[None], own=[own], warnings=warned)
 
     def _stream(self, train: IntArray) -> AbstractContextManager[object]:

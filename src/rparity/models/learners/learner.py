@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray, read_only
+from rparity.arrays import FloatArray, IntArray
 from rparity.data.frames import Factor, as_factor
 from rparity.data.splits import Splits, fingerprint
 from rparity.display import Printable, counted
 from rparity.errors import InputError, whole_number
 from rparity.formula import ModelFrame, model_frame
-from rparity.models.contract import Fit, Model, SplitPredictions, Wanted
-from rparity.models.learners.callbacks import blaming, gathering_warnings, one_per_row
+from rparity.models.contract import Fit, Model, SplitPredictions, Wanted, as_predictions
 from rparity.models.learners.estimators import Estimator, Functions, as_black_box, labels_of
+from rparity.models.updating import FitCall
 from rparity.portable import CloudPickled
 from rparity.rng import RNG, standing_in
+from rparity.typing import Contrasts, Data, RowArgument
+from rparity.user_code import blaming, gathering_warnings
 
 
 def learner(
     estimator: Any,
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    weights: Any = None,
-    subset: Any = None,
-    contrasts: Mapping[str, str] | str | None = None,
+    weights: RowArgument | None = None,
+    subset: RowArgument | None = None,
+    contrasts: Contrasts | None = None,
     seed: int = 0,
 ) -> LearnerFit:
     """Fit any model, so that `assess`, `tune` and `compare` can validate it.
@@ -64,7 +65,9 @@ def learner(
     if frame.offset is not None:
         raise InputError("A learner has no offset. Remove offset() from the formula.")
     model = LearnerModel(as_black_box(estimator), frame, whole_number("seed", seed) % 2**32)
-    return LearnerFit(model)
+    arguments = {"weights": weights, "subset": subset, "contrasts": contrasts, "seed": seed}
+    call = FitCall.of(learner, frame.terms, estimator=estimator, data=data, **arguments)
+    return LearnerFit(model, call)
 
 
 class LearnerModel(Model):
@@ -93,65 +96,52 @@ class LearnerModel(Model):
                 self.box = replace(box, labels=labels_of(response.levels))
         else:
             self.y = response
-        self.trained = self.fit(frame.matrix, self.y, np.arange(self.n), "all rows")
+        self.trained = self.train(frame.matrix, self.y, np.arange(self.n), "all rows")
 
     @cached_property
     def fitted(self) -> FloatArray:
-        return self.predict(self.trained, self.frame.matrix, "all rows")
+        return self.apply(self.trained, self.frame.matrix, "all rows")
 
     @cached_property
     def decided(self) -> FloatArray:
-        return self.predict(self.trained, self.frame.matrix, "all rows", decide=True)
+        return self.apply(self.trained, self.frame.matrix, "all rows", decide=True)
 
-    def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
-        return 1
-
-    def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
-        self.frame.check_levels(splits, wanted is not Wanted.HELD_OUT)
-        ((_, matrix),) = self.frame.split_matrices(splits, span_only=False)
-        name, test = splits.name(0), splits.test_rows
+    def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
+        self.frame.check_levels(split, wanted is not Wanted.HELD_OUT)
+        ((_, matrix),) = self.frame.split_matrices(split, span_only=False)
+        name, test = split.name(0), split.test_rows
 
         def answer(decide: bool) -> SplitPredictions:
             if wanted is Wanted.HELD_OUT:
-                return SplitPredictions(self.predict(trained, matrix[test], name, decide))
-            everywhere = self.predict(trained, matrix, name, decide)
+                return SplitPredictions(self.apply(trained, matrix[test], name, decide))
+            everywhere = self.apply(trained, matrix, name, decide)
             return SplitPredictions(everywhere[test], everywhere[None])
 
         with gathering_warnings() as warned:
-            trained = self.fit(matrix, self.y, splits.train(0), name)
+            trained = self.train(matrix, self.y, split.train(0), name)
             predictions = answer(decide=False)
         decide = partial(answer, decide=True) if self.box.classifies else None
         return replace(predictions, warnings=warned, decide=decide)
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
         matrix, rows = self.frame.matrix, np.arange(self.n)
-        fits = (self.fit(matrix, y, rows, "all rows") for y in responses)
-        return np.array([self.predict(fitted, matrix, "all rows") for fitted in fits])
+        fits = (self.train(matrix, y, rows, "all rows") for y in responses)
+        return np.array([self.apply(fitted, matrix, "all rows") for fitted in fits])
 
-    def fit(self, matrix: FloatArray, y: FloatArray, rows: IntArray, name: str) -> _Trained:
+    def train(self, matrix: FloatArray, y: FloatArray, rows: IntArray, name: str) -> _Trained:
         seed, features = fingerprint(rows, self.seed), self._features(matrix[rows])
         weights = None if self.weights is None else self.weights[rows]
         target = y[rows].astype(np.intp) if self.classes else y[rows]
         with blaming(f"the learner's fit on {name}"), standing_in(RNG(seed)):
             return _Trained(self.box.fit(features, target, seed, weights), seed)
 
-    def predict(
+    def apply(
         self, trained: _Trained, matrix: FloatArray, name: str, decide: bool = False
     ) -> FloatArray:
-        classes, n = len(self.classes or ()), len(matrix)
-        if not n:
-            return np.zeros((0, classes) if classes > 2 else 0)
         with blaming(f"the learner's predict on {name}"), standing_in(RNG(trained.seed // 2)):
-            raw = np.asarray(self.box.predict(trained.model, self._features(matrix), decide), float)
-            if classes > 1 and raw.shape == (n, classes):
-                return raw.copy() if classes > 2 else raw[:, 1].copy()
-            values = one_per_row("predict", raw, n)
-            if classes > 2 and not np.isin(values, np.arange(classes)).all():
-                raise InputError(
-                    f"predict must return a class from 0 to {classes - 1} for each row, or "
-                    f"{classes} probabilities; it returned {values[:3]}."
-                )
-        return np.eye(classes)[values.astype(np.intp)] if classes > 2 else values
+            features = self._features(matrix)
+            given = self.box.predict(trained.model, features, decide) if len(matrix) else []
+            return as_predictions(given, len(matrix), len(self.classes or ()))
 
     def _features(self, matrix: FloatArray) -> FloatArray:
         return np.array(matrix[:, int(self.frame.intercept) :], order="C")
@@ -168,6 +158,7 @@ class LearnerFit(Printable, Fit):
     """What `learner` returns."""
 
     _learner: LearnerModel
+    _call: FitCall
 
     @property
     def estimator(self) -> Any:
@@ -185,22 +176,13 @@ class LearnerFit(Printable, Fit):
         frame = self._learner.frame
         return frame.column_names[int(frame.intercept) :]
 
-    @property
-    def y(self) -> FloatArray:
-        return read_only(self._learner.y)
-
-    @property
-    def fitted(self) -> FloatArray:
-        """Predictions for the rows used: numbers, P(class 1), or a row of class probabilities."""
-        return read_only(self._learner.fitted)
-
-    def predict(self, newdata: Any = None) -> FloatArray:
-        """Predictions as in `fitted`; NaN for a row with a missing value."""
+    def predict(self, newdata: Data | None = None) -> FloatArray:
+        """Numbers, P(class 1), or rows of class probabilities; NaN where a value is missing."""
         if newdata is None:
             return self.fitted.copy()
         matrix, _ = self._learner.frame.new_matrix(newdata)
         complete = ~np.isnan(matrix).any(axis=1)
-        known = self._learner.predict(self._learner.trained, matrix[complete], "newdata")
+        known = self._learner.apply(self._learner.trained, matrix[complete], "newdata")
         predictions = np.full((len(matrix), *known.shape[1:]), np.nan)
         predictions[complete] = known
         return predictions
