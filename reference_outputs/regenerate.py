@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from rparity.data.files.r_files import is_na
 from rparity.errors import RparityError, did_you_mean
 from rparity.testing import assert_matches_r, records
 from rparity.testing.from_r import from_r
-from rparity.testing.robject import RObject, is_na
+from rparity.testing.robject import RObject
 
 FOLDER = Path(__file__).resolve().parent
 # The package carries a copy of the records that `rparity lecture` compares with.

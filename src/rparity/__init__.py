@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rparity import testing as testing
     from rparity.data import datasets as datasets
-    from rparity.data.reading import read_data as read_data
+    from rparity.data.files.reading import read_data as read_data
     from rparity.errors import FitError as FitError
     from rparity.errors import FormulaError as FormulaError
     from rparity.errors import InputError as InputError
@@ -64,7 +64,7 @@ _MODULES = {
     "testing": "testing",
 }
 _NAMES = {
-    "data.reading": ("read_data",),
+    "data.files.reading": ("read_data",),
     "errors": (
         "FitError",
         "FormulaError",

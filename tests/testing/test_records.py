@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rparity.data.files.r_files import is_na
 from rparity.testing import RecordError, records
 from rparity.testing.from_r import from_r
-from rparity.testing.robject import is_na
 
 # Written by the first release, as users' records are. It must never be regenerated or edited.
 FROZEN = Path(__file__).with_name("format_1.json")

@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except BrokenPipeError:
             # Whoever was reading has seen enough. Keep Python from flushing into the pipe at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141
+            return 141  # A shell reports 128 plus the signal: 13 for a closed pipe, 2 for Ctrl-C.
         except (RparityError, OSError, MemoryError) as error:
             _report("error", error)
             return 1

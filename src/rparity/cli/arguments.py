@@ -9,15 +9,8 @@ from rparity import __version__
 EXAMPLES = ("boston", "cholostyramine", "polynomial", "validation_set", "logistic", "phoneme")
 #: The options that go to `read_data` as they are.
 READING = (
-    "sep",
-    "decimal",
-    "thousands",
-    "encoding",
-    "skip",
-    "na_values",
-    "header",
-    "check_names",
-    "name",
+    *("sep", "decimal", "thousands", "encoding", "skip"),
+    *("na_values", "header", "check_names", "name"),
 )
 _PICTURES = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".eps")
 
@@ -54,7 +47,7 @@ def make_parser() -> ArgumentParser:
     cv = command("cv", "Cross-validate a GLM as R's cv.glm does.")
     cv.add_argument("--family", default="gaussian", help="as in R, such as 'Gamma(link = log)'")
     cv.add_argument("--offset", metavar="EXPR", help="an R expression")
-    _add_shared(cv, "the number of folds (default: leave-one-out)")
+    _add_fit_options(cv, "the number of folds (default: leave-one-out)")
 
     loess = command("loess", "Fit R's loess, or choose its span by cross-validation.")
     spans = loess.add_mutually_exclusive_group()
@@ -66,11 +59,11 @@ def make_parser() -> ArgumentParser:
     loess.add_argument("--family", default="gaussian", help="gaussian (default) or symmetric")
     loess.add_argument("--surface", default="interpolate", help="interpolate (default) or direct")
     loess.add_argument("--repeats", type=int, help="how many times to draw the folds")
-    _add_shared(loess, "the number of folds (default: 10); cross-validates a single span too")
+    _add_fit_options(loess, "the number of folds (default: 10); cross-validates a single span too")
     return parser
 
 
-def _add_shared(parser: ArgumentParser, folds_help: str) -> None:
+def _add_fit_options(parser: ArgumentParser, folds_help: str) -> None:
     parser.add_argument("formula", metavar="FORMULA", help="an R formula, in quotes")
     parser.add_argument(
         "data", metavar="DATA", help="a text, .rds or .RData file; or BostonHousing, cholost, Auto"

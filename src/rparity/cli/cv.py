@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from rparity.cli.shared import as_json, load_data, save, seed_line, seeding
+from rparity.cli.input_output import as_json, load_data, save_picture, seed_line, seeding
 from rparity.r_packages.boot.cv_glm import cv_glm
 from rparity.rng import RNG
 
@@ -23,5 +23,5 @@ def run(options: Namespace) -> int:
     else:
         print(result if result.k == result.n else f"{result}\n{seed_line(seeded)}")
     if options.plot:
-        save(result.plot(), options.plot)
+        save_picture(result.plot(), options.plot)
     return 0

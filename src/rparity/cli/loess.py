@@ -1,10 +1,9 @@
 """`rparity loess`."""
 
 from argparse import Namespace
-from collections.abc import Callable
 from typing import Any
 
-from rparity.cli.shared import as_json, load_data, save, seed_line, seeding
+from rparity.cli.input_output import as_json, load_data, save_picture, seed_line, seeding
 from rparity.errors import FitError
 from rparity.models.loess import LoessFit, loess
 from rparity.rng import RNG
@@ -22,13 +21,23 @@ def run(options: Namespace) -> int:
     def fit_at(span: float) -> LoessFit:
         return loess(options.formula, data, span=span, **arguments)
 
+    def choose(spans: list[float]) -> Tuning:
+        plan = kfold(10 if options.k is None else options.k, repeats=options.repeats)
+        try:
+            return tune(fit_at, spans, plan, loss=options.cost or "squared", seed=RNG(**fields))
+        except FitError:
+            # The default grid starts at the smallest span that these rows can bear.
+            if not options.choose_span or len(spans) == 1:
+                raise
+        return choose(spans[1:])
+
     spans = _GRID if options.choose_span else options.span or [0.75]
     fields: dict[str, Any] = {}
     if len(spans) == 1 and options.k is options.cost is options.repeats is None:
         fit, texts = fit_at(spans[0]), []
     else:
         fields = seeding(options)
-        tuned = _choose(fit_at, spans, options, fields)
+        tuned = choose(spans)
         fit, texts = tuned.best_fit, [f"{tuned}\n{seed_line(fields)}\n"]
         table = tuned.table.rename(columns={"value": "span"}).drop(columns="rule_se")
         fields |= {"best": tuned.best, "best_one_se": tuned.best_one_se}
@@ -36,21 +45,5 @@ def run(options: Namespace) -> int:
     fields |= {name: getattr(fit, name) for name in _REPORTED}
     print(as_json(fields) if options.json else "\n".join([*texts, str(fit.summary())]))
     if options.plot:
-        save(tuned.plot(xlabel="Span") if len(spans) > 1 else fit.plot(), options.plot)
+        save_picture(tuned.plot(xlabel="Span") if len(spans) > 1 else fit.plot(), options.plot)
     return 0
-
-
-def _choose(
-    fit_at: Callable[[float], LoessFit],
-    spans: list[float],
-    options: Namespace,
-    seeded: dict[str, Any],
-) -> Tuning:
-    plan = kfold(10 if options.k is None else options.k, repeats=options.repeats)
-    try:
-        return tune(fit_at, spans, plan, loss=options.cost or "squared", seed=RNG(**seeded))
-    except FitError:
-        # The default grid starts at the smallest span that these rows can bear.
-        if not options.choose_span or len(spans) == 1:
-            raise
-    return _choose(fit_at, spans[1:], options, seeded)

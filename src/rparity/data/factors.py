@@ -94,6 +94,13 @@ def number_label(number: float) -> str:
     return min(f"{number + 0.0:.{decimals}f}", f"{mantissa}e{exponent}", key=len)
 
 
+def level_name(level: object) -> str:
+    """A category as the text of an R level."""
+    if isinstance(level, bool | np.bool_):
+        return "TRUE" if level else "FALSE"
+    return number_label(level) if isinstance(level, float) else str(level)
+
+
 def factor_of_numbers(numbers: AnyArray) -> Factor:
     """R's `factor` of numbers: those that print alike share a level, and NaN is missing."""
     distinct = np.unique(numbers)

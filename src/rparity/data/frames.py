@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from rparity.arrays import AnyArray, BoolArray, unmasked
 from rparity.data.factors import (
@@ -17,8 +18,8 @@ from rparity.data.factors import (
     Logical,
     Text,
     factor_of_numbers,
+    level_name,
     merge_repeated_levels,
-    number_label,
 )
 from rparity.data.times import count_time
 from rparity.errors import InputError, InputTypeError
@@ -56,14 +57,15 @@ class Table:
         elif isinstance(data, Mapping):
             labels, self._columns = list(data), list(data.values())
             self.n = _common_length(data, argument)
-        elif _is_polars(data) and hasattr(data, "get_columns"):
+        elif is_polars(data, "DataFrame"):
             labels, self._columns, self.n = data.columns, data.get_columns(), data.height
         else:
-            remedy = " Call .collect() on it first." if _is_polars(data) else ""
+            remedy = " Call .collect() on it first." if is_polars(data, "LazyFrame") else ""
             raise InputTypeError(
                 f"{argument} must be a pandas or polars DataFrame, or a dict of columns; "
                 f"got {type(data).__name__}.{remedy}"
             )
+        self._labels = labels
         self.names: tuple[str, ...] = tuple(map(str, labels))
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._repeated: set[str] = set()
@@ -115,12 +117,11 @@ class Table:
             values = self._columns[position]
             if type(values) is np.ndarray:
                 return values
-            if _is_single(values):
+            if is_scalar(values):
                 return [values] * self.n
-            return _from_polars(values) if _is_polars(values) else unmasked(values)
-        # Making a Series of each column would cost more than all else that a small fit does.
-        quick = getattr(pd.DataFrame, "_get_column_array", None)
-        return quick(self._data, position) if quick else self._data.iloc[:, position]
+            return _from_polars(values) if is_polars(values, "Series") else unmasked(values)
+        column = self._data[self._labels[position]]
+        return column.values if isinstance(column.dtype, np.dtype) else column.array
 
 
 def as_pandas(data: Any) -> pd.DataFrame | None:
@@ -137,11 +138,11 @@ def as_pandas(data: Any) -> pd.DataFrame | None:
         n = _common_length(data, "x")
         # Rows go by position, so pandas must not align Series by their indexes.
         columns = {k: v.array if isinstance(v, pd.Series) else v for k, v in data.items()}
-    elif _is_polars(data) and hasattr(data, "get_columns"):
+    elif is_polars(data, "DataFrame"):
         columns, n = data.to_dict(), data.height
     else:
         return None
-    plain = {k: _from_polars(v) if _is_polars(v) else v for k, v in columns.items()}
+    plain = {k: _from_polars(v) if is_polars(v, "Series") else v for k, v in columns.items()}
     return pd.DataFrame(plain, index=pd.RangeIndex(n))
 
 
@@ -153,18 +154,15 @@ def _from_polars(series: Any) -> AnyArray | pd.Categorical:
     return pd.Categorical.from_codes(codes, series.dtype.categories.to_list())
 
 
-def _is_single(value: Any) -> bool:
-    return bool(pd.api.types.is_scalar(value))
-
-
-def _is_polars(value: Any) -> bool:
-    return type(value).__module__.startswith("polars.")
+def is_polars(value: object, class_name: str) -> bool:
+    """Whether `value` is of this polars class. polars is optional, so it is never imported."""
+    return type(value).__name__ == class_name and type(value).__module__.startswith("polars.")
 
 
 def _common_length(columns: Mapping[Any, Any], argument: str) -> int:
     n, first = min(len(columns), 1), None
     for name, values in columns.items():
-        if type(values) is not np.ndarray and _is_single(values):
+        if type(values) is not np.ndarray and is_scalar(values):
             continue
         try:
             length = -1 if isinstance(values, dict | set) else len(values)
@@ -214,12 +212,12 @@ def _unwrap(values: Any, what: str) -> Column:
     if isinstance(values, pd.Series | pd.Index):
         values = values.array
     if isinstance(values, pd.Categorical):
-        levels = tuple(map(_label, values.categories.tolist()))
+        levels = tuple(map(level_name, values.categories.tolist()))
         factor = Factor(values.codes.astype(np.intp), levels, bool(values.ordered))
         return merge_repeated_levels(factor)
     if isinstance(values, pd.api.extensions.ExtensionArray):
         return _from_extension(values, what)
-    if _is_polars(values):
+    if is_polars(values, "Series"):
         return _unwrap(_from_polars(values), what)
     if isinstance(values, list | tuple):
         # NumPy would turn the NaN in a list of text into the text "nan".
@@ -281,12 +279,6 @@ def _unusable(what: str, type_name: str, is_time: bool) -> InputTypeError:
         f"{what} holds values of type {type_name}. Convert it to numbers, text, booleans or a "
         "categorical."
     )
-
-
-def _label(value: Any) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
-    return number_label(value) if isinstance(value, float) else str(value)
 
 
 def as_factor(values: Any, what: str = "The vector") -> Factor:

@@ -15,13 +15,8 @@ if TYPE_CHECKING:
 __all__ = ["RError", "RecordError", "assert_matches_printed", "assert_matches_r", "run_r"]
 
 # pytest imports this package in every suite, so NumPy and pandas wait until a name is used.
-_MODULES = {
-    "RError": "runner",
-    "RecordError": "records",
-    "assert_matches_printed": "printed",
-    "assert_matches_r": "comparing",
-    "run_r": "runner",
-}
+_MODULES = {"RecordError": "records", "RError": "runner", "run_r": "runner"}
+_MODULES |= {"assert_matches_printed": "printed", "assert_matches_r": "comparing"}
 
 
 def __getattr__(name: str) -> Any:

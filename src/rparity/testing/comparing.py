@@ -10,21 +10,22 @@ import pandas as pd
 from rparity.arrays import AnyArray, BoolArray
 from rparity.display import aligned, counted
 from rparity.errors import InputError, real_number
-from rparity.testing.robject import MAX_DEPTH
-from rparity.testing.shapes import (
-    Labelled,
+from rparity.testing.named_values import (
+    NamedValues,
+    Names,
+    as_named_values,
     as_numbers,
     attribute_for,
-    labelled,
     shown,
     side_by_side,
 )
+from rparity.testing.robject import MAX_DEPTH
 from rparity.testing.to_r import is_missing
 
-ROWS_SHOWN = 8
+ROWS_SHOWN = 8  # A failure's report should fit on one screen.
 
 
-def assert_matches_r(got: Any, want: Any, *, rtol: float = 1e-7, atol: float = 0.0) -> None:
+def assert_matches_r(got: object, want: object, *, rtol: float = 1e-7, atol: float = 0.0) -> None:
     """Assert that a value equals R's, and report where it does not and by how much.
 
     Numbers match when ``abs(got - want) <= atol + rtol * abs(want)``. Integers, logicals, text
@@ -42,6 +43,10 @@ def assert_matches_r(got: Any, want: Any, *, rtol: float = 1e-7, atol: float = 0
     rtol, atol : float
         The relative and the absolute tolerance.
 
+    See Also
+    --------
+    assert_matches_printed : The same against pasted console output.
+
     Examples
     --------
     >>> from rparity.testing import assert_matches_r
@@ -57,13 +62,13 @@ def assert_matches_r(got: Any, want: Any, *, rtol: float = 1e-7, atol: float = 0
     for name, tolerance in (("rtol", rtol), ("atol", atol)):
         if real_number(name, tolerance) < 0:
             raise InputError(f"{name} must not be negative; got {tolerance!r}.")
-    comparison = Comparison(rtol, atol)
-    comparison.compare(got, want, "value")
-    comparison.conclude(f"The value does not match R's (rtol={rtol:g}, atol={atol:g}).")
+    matcher = Matcher(rtol, atol)
+    matcher.compare(got, want, "value")
+    matcher.conclude(f"The value does not match R's (rtol={rtol:g}, atol={atol:g}).")
 
 
 @dataclass
-class Comparison:
+class Matcher:
     """A walk over two values that gathers every difference."""
 
     rtol: float = 0.0
@@ -88,7 +93,7 @@ class Comparison:
             raise InputError(f"The values nest more than {MAX_DEPTH} deep; compare their parts.")
         if _is_null(got) and _is_null(want) and got == want:
             return
-        ours, theirs = labelled(got), labelled(want)
+        ours, theirs = as_named_values(got), as_named_values(want)
         if ours is None and isinstance(want, Mapping) and got is not None:
             self._attributes(got, want, path, depth)
         elif ours is None or theirs is None:
@@ -96,7 +101,7 @@ class Comparison:
         else:
             self._containers(*side_by_side(ours, theirs), path, depth)
 
-    def _containers(self, ours: Labelled, theirs: Labelled, path: str, depth: int) -> None:
+    def _containers(self, ours: NamedValues, theirs: NamedValues, path: str, depth: int) -> None:
         if not self._same_layout(ours, theirs, path):
             return
         if not (ours.is_nested or theirs.is_nested):
@@ -114,7 +119,7 @@ class Comparison:
             else:
                 self.problems.append(f"{path}: R has {name!r}, which {shown(got)} lacks")
 
-    def _same_layout(self, ours: Labelled, theirs: Labelled, path: str) -> bool:
+    def _same_layout(self, ours: NamedValues, theirs: NamedValues, path: str) -> bool:
         before = len(self.problems)
         if ours.shape != theirs.shape:
             self.problems.append(f"{path}: got shape {ours.shape}, R has {theirs.shape}")
@@ -125,23 +130,19 @@ class Comparison:
         self._labels("levels", ours.levels, theirs.levels, path)
         return len(self.problems) == before
 
-    def _labels(
-        self, kind: str, ours: list[Any] | None, theirs: list[Any] | None, path: str
-    ) -> None:
+    def _labels(self, kind: str, ours: Names, theirs: Names, path: str) -> None:
         if ours is None or theirs is None or ours == theirs:
             return
+        sides = ("got has", ours, set(theirs)), ("R has", theirs, set(ours))
         details = [
             f"only {side} {shown(only)}"
-            for side, these, others in (
-                ("got has", ours, set(theirs)),
-                ("R has", theirs, set(ours)),
-            )
+            for side, these, others in sides
             if (only := [name for name in these if name not in others])
         ]
         detail = "; ".join(details) or f"got the order {shown(ours)}, R has {shown(theirs)}"
         self.problems.append(f"{path}: the {kind} differ: {detail}")
 
-    def cells(self, ours: Labelled, theirs: Labelled, path: str) -> None:
+    def cells(self, ours: NamedValues, theirs: NamedValues, path: str) -> None:
         """Compare two arrays of scalars of the same shape."""
         got, want = np.asarray(ours.values).ravel(), np.asarray(theirs.values).ravel()
         self.compared += want.size
@@ -165,8 +166,8 @@ class Comparison:
         differs: BoolArray,
         got: AnyArray,
         want: AnyArray,
-        ours: Labelled,
-        theirs: Labelled,
+        ours: NamedValues,
+        theirs: NamedValues,
         path: str,
         note: str = "",
         printed: AnyArray | None = None,

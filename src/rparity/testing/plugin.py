@@ -12,7 +12,7 @@ import pytest
 
 FOLDER = "r_records"
 _PROPERTY = "r_record"
-_LONGEST_NAME = 80
+_LONGEST_NAME = 80  # Leaves room for the folders within the 260 characters of a Windows path.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

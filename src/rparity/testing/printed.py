@@ -11,10 +11,16 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray
+from rparity.data.factors import level_name
 from rparity.errors import InputTypeError, whole_number
-from rparity.testing.comparing import Comparison
-from rparity.testing.shapes import Labelled, as_numbers, attribute_for, labelled
-from rparity.testing.to_r import level_name
+from rparity.testing.comparing import Matcher
+from rparity.testing.named_values import (
+    NamedValues,
+    as_named_values,
+    as_numbers,
+    attribute_for,
+    snake_case,
+)
 from rparity.testing.transcript import MISSING, NUMBER, read_transcript
 
 # Half a unit in the last place, and a hair more: R may have rounded a near tie the other way.
@@ -23,7 +29,7 @@ _EXACT = {"TRUE": 1.0, "FALSE": 0.0, "Inf": math.inf, "-Inf": -math.inf}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
-def assert_matches_printed(value: Any, printed: str, *, digits: int | None = None) -> None:
+def assert_matches_printed(value: object, printed: str, *, digits: int | None = None) -> None:
     """Assert that a value rounds to what R printed.
 
     Each number may differ by half a unit in its last printed place. Shapes must agree, and so
@@ -41,6 +47,10 @@ def assert_matches_printed(value: Any, printed: str, *, digits: int | None = Non
         The significant digits that R was printing (7, unless they were set or the value was
         rounded). R drops trailing zeros, so with ``digits=7`` a printed 0.5 means 0.5000000.
 
+    See Also
+    --------
+    assert_matches_r : The same at full precision, against a value recorded from R.
+
     Examples
     --------
     >>> from rparity.testing import assert_matches_printed
@@ -55,15 +65,15 @@ def assert_matches_printed(value: Any, printed: str, *, digits: int | None = Non
     __tracebackhide__ = True
     if not isinstance(printed, str):
         raise InputTypeError(f"printed must be R's output as text; got a {type(printed).__name__}.")
-    comparison = _PrintedComparison(
+    matcher = _PrintedMatcher(
         digits=digits if digits is None else whole_number("digits", digits, 1)
     )
-    comparison.compare(value, read_transcript(printed), "value")
-    comparison.conclude("The value does not match what R printed.")
+    matcher.compare(value, read_transcript(printed), "value")
+    matcher.conclude("The value does not match what R printed.")
 
 
 @dataclass
-class _PrintedComparison(Comparison):
+class _PrintedMatcher(Matcher):
     digits: int | None = None
 
     def compare(self, got: Any, want: Any, path: str, depth: int = 0) -> None:
@@ -71,9 +81,9 @@ class _PrintedComparison(Comparison):
             if isinstance(got, list) and all(isinstance(key, int) for key in want):
                 got = dict(enumerate(got, 1))
             if isinstance(got, Mapping):
-                pasted = {str(name).lower().replace(".", "_") for name in want}
+                pasted = set(map(snake_case, want))
                 got = {k: v for k, v in got.items() if k in want or k in pasted}
-            elif len(want) == 1 and labelled(got) is not None:
+            elif len(want) == 1 and as_named_values(got) is not None:
                 ((name, item),) = want.items()
                 field = isinstance(got, tuple) and attribute_for(got, str(name))
                 got, want = getattr(got, field) if field else got, item
@@ -81,7 +91,7 @@ class _PrintedComparison(Comparison):
                 return
         super().compare(got, want, path, depth)
 
-    def cells(self, ours: Labelled, theirs: Labelled, path: str) -> None:
+    def cells(self, ours: NamedValues, theirs: NamedValues, path: str) -> None:
         got = np.asarray(ours.values).ravel()
         printed = np.array(
             ["<NA>" if cell is None else cell for cell in theirs.values.flat], object

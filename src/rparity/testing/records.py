@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rparity.errors import InputError, RparityError
-from rparity.testing import value_json, wire
+from rparity.testing import record_json, serialization
 from rparity.testing.runner import Reply, execute, tidy_code
 from rparity.testing.to_r import to_r
 
@@ -82,7 +82,7 @@ def read(path: Path, remedy: str = "Record it again.") -> Record:
         question = Question("\n".join(data["code"]), dict(data["inputs"]))
         if question.hash != data["hash"]:
             raise ValueError("its code and inputs do not match its hash")
-        value = value_json.decode(data["value"])
+        value = record_json.decode(data["value"])
         return Record(question, Reply(value, data["r"], data["packages"], data["collation"]))
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
@@ -99,13 +99,13 @@ def write(path: Path, new: Record) -> None:
         "hash": new.question.hash,
         "inputs": new.question.inputs,
         "code": new.question.code.split("\n"),
-        "value": value_json.encode(new.reply.value),
+        "value": record_json.encode(new.reply.value),
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
-            file.write(value_json.layout(data).encode() + b"\n")
+            file.write(record_json.layout(data).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -118,7 +118,7 @@ def _digest(data: bytes) -> str:
 
 
 def _hash(name: str, value: Any) -> str:
-    return _digest(wire.serialize(to_r(value, name, _contents)))
+    return _digest(serialization.serialize(to_r(value, name, _contents)))
 
 
 def _contents(path: Path, where: str) -> dict[str, str]:

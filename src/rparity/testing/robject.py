@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rparity.arrays import BoolArray, FloatArray
+from rparity.data.files.r_files import NA_PAYLOAD
 
+# Far deeper than any fitted model nests, and well within Python's limit on recursion.
 MAX_DEPTH = 50
 NA_INTEGER = -(2**31)
-# R's NA is the NaN whose low 32 bits hold 1954.
-_NA_PAYLOAD = 1954
-NA_DOUBLE = np.uint64(0x7FF8_0000_0000_0000 + _NA_PAYLOAD).view(np.float64)
+NA_DOUBLE = np.uint64(0x7FF8_0000_0000_0000 + NA_PAYLOAD).view(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +36,3 @@ class RObject:
 
 
 NULL = RObject("NULL", ())
-
-
-def is_na(doubles: FloatArray) -> BoolArray:
-    """Where a double is NA, as opposed to any other NaN."""
-    return np.isnan(doubles) & ((doubles.view(np.uint64) & 0xFFFF_FFFF) == _NA_PAYLOAD)

@@ -12,13 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from rparity.errors import InputError, InputTypeError, RparityError
-from rparity.testing import wire
+from rparity.testing import serialization
 from rparity.testing.from_r import from_r
 from rparity.testing.robject import MAX_DEPTH, RObject
 from rparity.testing.to_r import to_r
 
 _DRIVER = Path(__file__).with_name("runner.R")
-_OUTPUT_SHOWN = 2000
+_UTF8 = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+_LOCALE = {"LC_ALL": _UTF8, "LANGUAGE": "en", "TZ": "UTC"}
+# These would change which packages are attached, or run a file at start-up.
+_START_UP_VARIABLES = ("R_DEFAULT_PACKAGES", "R_SCRIPT_DEFAULT_PACKAGES", "R_TESTS")
+_OUTPUT_SHOWN = 2000  # About a screenful of characters.
 
 
 class RError(RparityError, RuntimeError):
@@ -35,7 +39,7 @@ class Reply:
     collation: str
 
 
-def run_r(code: str | Path, /, **inputs: Any) -> Any:
+def run_r(code: str | Path, /, **inputs: object) -> Any:
     """Run R code and return the value of its last expression.
 
     Each call starts a fresh `Rscript` that reads no profile, works in UTF-8 and UTC, and sorts
@@ -61,6 +65,10 @@ def run_r(code: str | Path, /, **inputs: Any) -> Any:
     RError
         If `Rscript` is not on the PATH, or the code fails or quits.
 
+    See Also
+    --------
+    assert_matches_r : Compare a Python value with the one returned here.
+
     Examples
     --------
     With R installed, ``run_r("sum(x)", x=[1, 2, 3])`` returns 6.
@@ -83,23 +91,15 @@ def tidy_code(code: str | Path) -> str:
 
 def execute(code: str, inputs: Mapping[str, Any], cwd: Path | None = None) -> Reply:
     variables = [to_r(value, name) for name, value in inputs.items()]
-    request = RObject(
-        "list",
-        [
-            to_r(code, "code"),
-            RObject("list", variables, {"names": list(inputs)}),
-            to_r(MAX_DEPTH, "max_depth"),
-        ],
-        {"names": ["code", "inputs", "max_depth"]},
-    )
-    reply = _exchange(request, cwd)
+    parts = {
+        "code": to_r(code, "code"),
+        "inputs": RObject("list", variables, {"names": list(inputs)}),
+        "max_depth": to_r(MAX_DEPTH, "max_depth"),
+    }
+    reply = _exchange(RObject("list", list(parts.values()), {"names": list(parts)}), cwd)
     fields = dict(zip(reply.attributes["names"], reply.values, strict=True))
-    return Reply(
-        fields["value"],
-        from_r(fields["version"]),
-        dict(from_r(fields["packages"])),
-        from_r(fields["collation"]),
-    )
+    version, packages, collation = (from_r(fields[k]) for k in ("version", "packages", "collation"))
+    return Reply(fields["value"], version, dict(packages), collation)
 
 
 def _exchange(request: RObject, cwd: Path | None) -> RObject:
@@ -108,18 +108,18 @@ def _exchange(request: RObject, cwd: Path | None) -> RObject:
         raise RError("Rscript is not on the PATH. Install R, or add its bin folder to the PATH.")
     with tempfile.TemporaryDirectory(prefix="rparity-") as folder:
         request_file, reply_file = Path(folder, "request.rds"), Path(folder, "reply.rds")
-        request_file.write_bytes(wire.serialize(request))
+        request_file.write_bytes(serialization.serialize(request))
         process = subprocess.run(
             [os.path.abspath(rscript), "--vanilla", _DRIVER, request_file, reply_file],
             cwd=cwd,
-            env=_environment(),
+            env={k: v for k, v in os.environ.items() if k not in _START_UP_VARIABLES} | _LOCALE,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             check=False,
         )
         if process.returncode == 0 and reply_file.exists():
-            reply = wire.unserialize(reply_file.read_bytes())
+            reply = serialization.unserialize(reply_file.read_bytes())
             if reply.attributes["names"] != ["error"]:
                 return reply
             problem = f"The R code failed.\n{from_r(reply)['error']}"
@@ -130,11 +130,3 @@ def _exchange(request: RObject, cwd: Path | None) -> RObject:
             )
     output = process.stdout.decode(errors="replace").strip()[-_OUTPUT_SHOWN:]
     raise RError(problem + (f"\nR's last output:\n{output}" if output else ""))
-
-
-def _environment() -> dict[str, str]:
-    locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-    pinned = {"LC_ALL": locale, "LANGUAGE": "en", "TZ": "UTC"}
-    # These would change which packages are attached, or run a file at start-up.
-    dropped = ("R_DEFAULT_PACKAGES", "R_SCRIPT_DEFAULT_PACKAGES", "R_TESTS")
-    return {name: value for name, value in os.environ.items() if name not in dropped} | pinned

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import AnyArray, BoolArray
-from rparity.data.factors import number_label
+from rparity.data.factors import level_name
+from rparity.data.frames import is_polars
 from rparity.errors import InputError, InputTypeError
 from rparity.testing.robject import MAX_DEPTH, NA_DOUBLE, NA_INTEGER, NULL, RObject
 
@@ -27,12 +28,8 @@ _KINDS: dict[str, Any] = {
 }
 
 
-def _absolute(path: Path, where: str) -> str:
-    return path.absolute().as_posix()
-
-
 def to_r(
-    value: Any, where: str, path_as: Callable[[Path, str], Any] = _absolute, depth: int = 0
+    value: Any, where: str, path_as: Callable[[Path, str], Any] | None = None, depth: int = 0
 ) -> RObject:
     """`value` as R will see it. `where` names it in errors; `path_as` stands in for each Path."""
     if depth > MAX_DEPTH:
@@ -40,7 +37,8 @@ def to_r(
     if value is None:
         return NULL
     if isinstance(value, pd.DataFrame):
-        return _frame(value.items(), _row_names(value.index), where)
+        names = text_labels(value.index) if value.index.is_unique else None
+        return _frame(value.items(), names or len(value), where)
     if is_polars(value, "DataFrame"):
         return _frame(value.to_dict().items(), value.height, where)
     if isinstance(value, pd.Series):
@@ -60,7 +58,7 @@ def to_r(
         items = [to_r(item, f"{where}[{i}]", path_as, depth + 1) for i, item in enumerate(value)]
         return RObject("list", items)
     if isinstance(value, Path):
-        return to_r(path_as(value, where), where)
+        return to_r(path_as(value, where) if path_as else value.absolute().as_posix(), where)
     if isinstance(value, np.datetime64):
         return _vector(np.array([value]), where)
     if _common_kind([value]):
@@ -71,21 +69,12 @@ def to_r(
     )
 
 
-def is_polars(value: Any, class_name: str) -> bool:
-    return type(value).__name__ == class_name and type(value).__module__.startswith("polars.")
-
-
 def text_labels(index: "pd.Index[Any]") -> list[str] | None:
     """The labels, if they are all text. Only those count as names; numbers are positions."""
     if index.dtype.kind in "iufM" or index.empty:
         return None
     labels = index.tolist()
     return labels if all(isinstance(label, str) for label in labels) else None
-
-
-def _row_names(index: "pd.Index[Any]") -> list[str] | int:
-    names = text_labels(index)
-    return names if names and index.is_unique else len(index)
 
 
 def _frame(columns: Iterable[tuple[Any, Any]], rows: list[str] | int, where: str) -> RObject:
@@ -161,13 +150,6 @@ def _factor(column: "pd.Categorical[Any]", where: str) -> RObject:
     codes = _numeric(column.codes.astype(np.int64) + 1, column.codes < 0, where)
     classes = ["ordered", "factor"] if column.ordered else ["factor"]
     return codes.having({"levels": levels, "class": classes})
-
-
-def level_name(level: Any) -> str:
-    """A category as the text of an R level."""
-    if isinstance(level, bool | np.bool_):
-        return "TRUE" if level else "FALSE"
-    return number_label(level) if isinstance(level, float) else str(level)
 
 
 def _seconds(durations: AnyArray) -> RObject:

@@ -67,14 +67,14 @@ def _value(lines: list[str], depth: int) -> Any:
     if len(lines) == 1 and lines[0].strip() == "NULL":
         return None
     if len(lines) == 1 and re.fullmatch(r"[a-z]+\(0\)|list\(\)", lines[0].strip()):
-        return _cells([])
+        return np.array([], object)
     levels = None
     if footer := re.fullmatch(r"\s*(?:\d+ )?Levels: (.*)", lines[-1]):
         lines, levels = lines[:-1] or lines, [name for name in footer[1].split() if name != "<"]
     if _INDEX.match(lines[0]):
         return _as_factor(_indexed(lines), levels)
     if len(lines) == 1 and all(map(_is_value, cells := _TOKEN.findall(lines[0]))):
-        return _cells(cells)
+        return np.array(cells, object)
     for value in _readings(lines, levels):
         if value is not None:
             return value
@@ -117,10 +117,6 @@ def _list(lines: list[str], depth: int) -> Any:
     return list(values.values()) if list(values) == list(range(1, len(values) + 1)) else values
 
 
-def _cells(tokens: list[str]) -> Any:
-    return np.array(tokens, dtype=object)
-
-
 def _is_value(token: str) -> bool:
     return token in _WORDS or token[0] == '"' or bool(NUMBER.fullmatch(token.lstrip("< ")))
 
@@ -144,7 +140,7 @@ def _indexed(lines: list[str]) -> list[str]:
 
 def _as_factor(cells: list[str], levels: list[str] | None) -> Any:
     if levels is None or "..." in levels or not set(cells) <= {*levels, "<NA>"}:
-        return _cells(cells)
+        return np.array(cells, object)
     known = [level for level in dict.fromkeys(levels) if level != "<NA>"]
     return pd.Categorical([None if cell == "<NA>" else cell for cell in cells], known)
 

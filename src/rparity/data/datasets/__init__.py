@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rparity.data.delimited import EXACT_FLOATS
+from rparity.data.files.delimited import EXACT_FLOATS
 from rparity.errors import one_of
 
 __all__ = ["load", "names"]
@@ -17,6 +17,10 @@ _FOLDER = Path(__file__).parent
 
 def names() -> list[str]:
     """The names that `load` takes.
+
+    Returns
+    -------
+    list of str
 
     Examples
     --------
@@ -39,6 +43,10 @@ def load(name: str) -> pd.DataFrame:
     pandas.DataFrame
         A fresh copy, with rows numbered from 0. Numbers are floats, and factors are categoricals
         with R's levels in R's order.
+
+    See Also
+    --------
+    read_data : Read your own file.
 
     Notes
     -----

@@ -11,17 +11,22 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import AnyArray
-from rparity.testing.to_r import is_missing, is_polars, level_name, text_labels
+from rparity.data.factors import level_name
+from rparity.data.frames import is_polars
+from rparity.testing.to_r import is_missing, text_labels
 
 _SCALARS = (numbers.Number, str, np.generic, datetime.date, datetime.timedelta, type(pd.NA))
 
 
+Names = list[Any] | None
+
+
 @dataclass(frozen=True)
-class Labelled:
-    """`values` is an array, or a frame, whose columns keep their own types."""
+class NamedValues:
+    """An array or a frame, with the names along each axis and a factor's levels, if it has any."""
 
     values: Any
-    names: tuple[list[Any] | None, ...]
+    names: tuple[Names, ...]
     levels: list[str] | None = None
     keyed: bool = False  # The names are keys or fields, whose order means nothing.
 
@@ -46,77 +51,77 @@ class Labelled:
             return [column for _, column in self.values.items()]
         return list(np.moveaxis(self.values, -1, 0))
 
-    def in_order_of(self, other: "Labelled") -> "Labelled":
+    def in_order_of(self, other: "NamedValues") -> "NamedValues":
         """Reordered to follow `other`, if either is keyed and they have the same names."""
         ours, theirs = self.names[0], other.names[0]
         if not (self.keyed or other.keyed) or not ours or not theirs or len(self.shape) > 1:
             return self
         positions = {name: position for position, name in enumerate(ours)}
-        order = [positions.get(name, positions.get(_snake(name), -1)) for name in theirs]
+        order = [positions.get(name, positions.get(snake_case(name), -1)) for name in theirs]
         if sorted(order) != list(range(len(ours))):
             return self
         return replace(self, values=self.values[order], names=(theirs,))
 
-    def as_table(self) -> "Labelled":
+    def as_table(self) -> "NamedValues":
         """A dict of columns or a list of rows as a table, if they are of one length."""
         if len(self.shape) > 1 or not self.is_nested:
             return self
-        parts = [labelled(part) for part in self.values]
+        parts = [as_named_values(part) for part in self.values]
         arrays = [np.asarray(part.values, dtype=object) for part in parts if part]
         if len(arrays) < len(parts) or len({array.shape for array in arrays}) != 1:
             return self
         if self.keyed and arrays[0].ndim == 1:
-            return Labelled(np.column_stack(arrays), (None, self.names[0]))
-        return Labelled(np.stack(arrays), (None,) * (arrays[0].ndim + 1))
+            return NamedValues(np.column_stack(arrays), (None, self.names[0]))
+        return NamedValues(np.stack(arrays), (None,) * (arrays[0].ndim + 1))
 
-    def part_label(self, position: int, other: "Labelled") -> str:
+    def part_label(self, position: int, other: "NamedValues") -> str:
         names = self.names[-1] or other.names[-1]
         if names:
             return f"[{names[position]!r}]"
         return f"[{':, ' * (len(self.shape) - 1)}{position}]"
 
-    def cell_label(self, flat_position: int, other: "Labelled") -> str:
+    def cell_label(self, flat_position: int, other: "NamedValues") -> str:
         position = np.unravel_index(flat_position, self.shape)
         axes = [mine or theirs for mine, theirs in zip(self.names, other.names, strict=True)]
         labels = [names[i] if names else int(i) for names, i in zip(axes, position, strict=True)]
         return repr(labels)
 
 
-def side_by_side(ours: Labelled, theirs: Labelled) -> tuple[Labelled, Labelled]:
+def side_by_side(ours: NamedValues, theirs: NamedValues) -> tuple[NamedValues, NamedValues]:
     """Both values in forms that can be compared item for item."""
     if len(ours.shape) == 1 and theirs.shape[1:] == (1,) and not ours.is_nested:
         # R's %*% and scale give a matrix of one column where NumPy gives a vector.
-        theirs = Labelled(np.asarray(theirs.values)[:, 0], theirs.names[:1])
+        theirs = NamedValues(np.asarray(theirs.values)[:, 0], theirs.names[:1])
     if len(ours.shape) != len(theirs.shape):
         return ours.as_table(), theirs.as_table()
     return ours.in_order_of(theirs), theirs
 
 
-def labelled(value: Any) -> Labelled | None:
-    """The view of `value`; None if it is not data."""
+def as_named_values(value: Any) -> NamedValues | None:
+    """`value` with its shape and names; None if it is not data."""
     if is_polars(value, "DataFrame"):
         value = pd.DataFrame(value.to_dict(as_series=False))
     elif is_polars(value, "Series"):
         value = value.to_list()
     if isinstance(value, pd.DataFrame):
-        return Labelled(value, (text_labels(value.index), text_labels(value.columns)))
+        return NamedValues(value, (text_labels(value.index), text_labels(value.columns)))
     if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         names = text_labels(value.index) if isinstance(value, pd.Series) else None
         if isinstance(value.dtype, pd.CategoricalDtype):
             levels = [level_name(level) for level in value.dtype.categories]
             labels = np.array([*levels, None], dtype=object)
-            return Labelled(labels[pd.Categorical(value).codes], (names,), levels)
-        return Labelled(_dated(np.asarray(value)), (names,))
+            return NamedValues(labels[pd.Categorical(value).codes], (names,), levels)
+        return NamedValues(_dated(np.asarray(value)), (names,))
     if isinstance(value, Mapping):
-        return Labelled(_objects(list(value.values())), (list(map(str, value)),), keyed=True)
+        return NamedValues(_objects(list(value.values())), (list(map(str, value)),), keyed=True)
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         fields = getattr(value, "_fields", None)
-        return Labelled(_objects(value), (fields and list(fields),), keyed=fields is not None)
+        return NamedValues(_objects(value), (fields and list(fields),), keyed=fields is not None)
     if isinstance(value, np.ma.MaskedArray):
         value = np.where(np.ma.getmaskarray(value), np.nan, value.data.astype(object))
     if isinstance(value, (np.ndarray, *_SCALARS)):
         array = np.atleast_1d(np.asarray(value))
-        return Labelled(_dated(array), (None,) * array.ndim)
+        return NamedValues(_dated(array), (None,) * array.ndim)
     return None
 
 
@@ -143,13 +148,13 @@ def as_numbers(cells: AnyArray) -> AnyArray | None:
     return cells if cells.dtype.kind in "biuf" else None
 
 
-def _snake(r_name: Any) -> str:
+def snake_case(r_name: object) -> str:
     return str(r_name).lower().replace(".", "_")
 
 
 def attribute_for(result: Any, r_name: str) -> str | None:
     """The attribute that stands for one of R's names: `df_residual` for `df.residual`."""
-    return next((name for name in (r_name, _snake(r_name)) if hasattr(result, name)), None)
+    return next((name for name in (r_name, snake_case(r_name)) if hasattr(result, name)), None)
 
 
 def shown(value: Any) -> str:

@@ -11,8 +11,8 @@ from typing import Any
 
 import pandas as pd
 
-from rparity.data.delimited import TextOptions, read_delimited
-from rparity.data.r_files import read_r_file
+from rparity.data.files.delimited import TextOptions, read_delimited
+from rparity.data.files.r_files import read_r_file
 from rparity.errors import InputError, InputTypeError, did_you_mean, one_of, whole_number
 
 _DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -80,6 +80,10 @@ def read_data(
         R's row names are its index, unless they only count the rows. Factors in R files become
         categoricals, with their levels in order.
 
+    See Also
+    --------
+    datasets.load : The data sets that come with rparity.
+
     Examples
     --------
     >>> import pathlib, tempfile
@@ -93,10 +97,9 @@ def read_data(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputTypeError(f"path must be the path of a file; got a {type(path).__name__}.")
-    if not isinstance(check_names, bool) or not isinstance(header, bool | None):
-        wrong = "check_names" if isinstance(header, bool | None) else "header"
-        value = header if wrong == "header" else check_names
-        raise InputTypeError(f"{wrong} must be True or False; got {value!r}.")
+    for argument, value in (("header", header is None or header), ("check_names", check_names)):
+        if not isinstance(value, bool):
+            raise InputTypeError(f"{argument} must be True or False; got {value!r}.")
     options = TextOptions(
         sep=_mark("sep", _SEP_SPELLINGS.get(str(sep), sep)),
         decimal=None if decimal is None else one_of("decimal", decimal, ".,"),
@@ -107,7 +110,11 @@ def read_data(
     )
     if thousands is not None and thousands == decimal:
         raise InputError(f"decimal and thousands must differ; both are {decimal!r}.")
-    _check_encoding(encoding)
+    try:
+        "".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, TypeError):
+        rule = f"encoding must name an encoding, such as 'cp1252' or 'utf-16'; got {encoding!r}."
+        raise (InputError if isinstance(encoding, str) else InputTypeError)(rule) from None
     file = Path(path).expanduser()
     try:
         content, suffix = _content(file)
@@ -143,16 +150,6 @@ def _missing_marks(na_values: Any) -> tuple[str, ...] | None:
             f"na_values must be text, a number or a list of them; got {na_values!r}."
         )
     return tuple(str(mark).strip() for mark in marks)
-
-
-def _check_encoding(encoding: Any) -> None:
-    try:
-        "".encode("utf-8" if encoding is None else encoding)
-    except (LookupError, TypeError):
-        kind = InputError if isinstance(encoding, str) else InputTypeError
-        raise kind(
-            f"encoding must name an encoding, such as 'cp1252' or 'utf-16'; got {encoding!r}."
-        ) from None
 
 
 def _content(file: Path) -> tuple[bytes, str]:

@@ -1,4 +1,4 @@
-"""The column and row names of a table that was read from a file."""
+"""R's rules for the column and row names of a table."""
 
 import unicodedata
 from collections import Counter

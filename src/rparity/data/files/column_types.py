@@ -73,6 +73,7 @@ def typed_column(fields: AnyArray, notation: Notation, was_quoted: Callable[[str
             return pd.array(truths, "boolean")[codes]
     if all(notation.is_number(label) or notation.is_gap(label) for label in labels):
         plain = ["nan" if notation.is_gap(label) else notation.plain(label) for label in labels]
+        # Up to 18 digits always fit in 64 bits.
         if all(len(number) < 19 and number.lstrip("+-").isdecimal() for number in plain):
             return np.array(list(map(int, plain)), np.int64)[codes]
         return np.array(list(map(float, plain)))[codes]

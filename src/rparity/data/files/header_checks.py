@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rparity.data.layout import Record, Source
-from rparity.data.text_columns import Notation
+from rparity.data.files.column_types import Notation
+from rparity.data.files.separators import TableText, TextRow
 from rparity.errors import InputError
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
-def refuse_title(sample: list[Record], notation: Notation) -> None:
+def refuse_title(sample: list[TextRow], notation: Notation) -> None:
     """Refuse a title above the header, or a row of units below it."""
     filled = [sum(bool(field.strip()) for field in record.fields) for record in sample]
     widths = [len(record.fields) for record in sample]
@@ -38,7 +38,7 @@ def refuse_title(sample: list[Record], notation: Notation) -> None:
         )
 
 
-def number_columns(rows: list[Record], notation: Notation) -> list[int]:
+def number_columns(rows: list[TextRow], notation: Notation) -> list[int]:
     """Which columns of these rows hold only numbers, and at least one."""
     found = []
     for position, fields in enumerate(zip(*(row.fields for row in rows), strict=False)):
@@ -48,7 +48,7 @@ def number_columns(rows: list[Record], notation: Notation) -> list[int]:
     return found
 
 
-def _names_numbers(records: list[Record], notation: Notation, at_least: int = 1) -> bool:
+def _names_numbers(records: list[TextRow], notation: Notation, at_least: int = 1) -> bool:
     """Whether the first record has words, or nothing, above all the columns of numbers."""
     fields = [field.strip() for field in records[0].fields]
     if any(map(notation.is_number, fields)):
@@ -59,7 +59,7 @@ def _names_numbers(records: list[Record], notation: Notation, at_least: int = 1)
 
 
 def refuse_data_as_header(
-    top: Record, names: list[str], rows: list[Record], notation: Notation
+    top: TextRow, names: list[str], rows: list[TextRow], notation: Notation
 ) -> None:
     """Refuse a first line that has unquoted numbers above all the columns of numbers."""
     if not names[0] or top.text.count('"') >= 2 * len(names):
@@ -73,7 +73,7 @@ def refuse_data_as_header(
         )
 
 
-def refuse_second_header(body: Source, top: Record) -> None:
+def refuse_second_header(body: TableText, top: TextRow) -> None:
     """Refuse files that were joined with their headers."""
     if len(top.fields) > 1 and (at := (b"\n" + body.content).find(b"\n" + top.text.encode())) >= 0:
         line = body.first_line + body.content.count(b"\n", 0, at)
@@ -81,7 +81,7 @@ def refuse_second_header(body: Source, top: Record) -> None:
 
 
 def with_unnamed_column(
-    names: list[str], top: Record, rows: list[Record], sep: str, is_trusted: bool
+    names: list[str], top: TextRow, rows: list[TextRow], sep: str, is_trusted: bool
 ) -> list[str]:
     """The names, where every row has one field more: write.table's row name, or a trailing sep."""
     firsts = [row.fields[0].strip() for row in rows]
@@ -90,7 +90,8 @@ def with_unnamed_column(
         return [*names, ""]
     # Between commas, the extra field may as well be the rest of a number with a decimal comma.
     are_counts = firsts == [str(row + 1) for row in range(len(rows))]
-    are_plausible = len(names) > 1 and (are_counts or (sep != "," and all(map(_is_label, firsts))))
+    are_labels = all(first.isdecimal() or any(map(str.isalpha, first)) for first in firsts)
+    are_plausible = len(names) > 1 and (are_counts or (sep != "," and are_labels))
     if len(set(firsts)) == len(firsts) and (are_quoted or are_plausible or is_trusted):
         return ["", *names]
     raise InputError(
@@ -101,10 +102,6 @@ def with_unnamed_column(
     )
 
 
-def _is_label(field: str) -> bool:
-    return field.isdecimal() or any(map(str.isalpha, field))
-
-
 def refuse_totals(columns: list[Any]) -> None:
     """Refuse a last row that says it is a total and is one: a model would take it for a case."""
     ends = [column[-1] for column in columns]
@@ -113,5 +110,6 @@ def refuse_totals(columns: list[Any]) -> None:
         return
     for column, end in zip(columns, ends, strict=True):
         is_total = column.dtype.kind in "if" and 0 < abs(end) < np.inf
+        # A total may have been rounded, so four digits are enough.
         if is_total and np.isclose(np.nansum(column[:-1]), end, rtol=1e-4, atol=0):
             raise InputError(f"the last row, {label!r}, is the sum of the others. Delete it.")

@@ -13,12 +13,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rparity.arrays import BoolArray, FloatArray
+from rparity.data.column_names import labelled_frame
 from rparity.data.factors import number_label
 from rparity.data.frames import CONTRASTS
-from rparity.data.labels import labelled_frame
 from rparity.errors import InputError, one_of
 
 _VECTORS = ("LGL", "INT", "REAL", "STR")
+NA_PAYLOAD = 1954
+
+
+def is_na(doubles: FloatArray) -> BoolArray:
+    """Where a double is R's NA: the NaN whose low 32 bits hold `NA_PAYLOAD`."""
+    return np.isnan(doubles) & ((doubles.view(np.uint64) & 0xFFFF_FFFF) == NA_PAYLOAD)
 
 
 def read_r_file(
@@ -42,7 +49,7 @@ def read_r_file(
             "rdata does not know, such as a fitted glm. In R, save the data frame alone with "
             "saveRDS(x, file)."
         ) from None
-    reader = _Reader(encoding or parsed.extra.encoding or "utf-8")
+    reader = _FrameBuilder(encoding or parsed.extra.encoding or "utf-8")
     return reader.frame(reader.choose(parsed.object, name), check_names)
 
 
@@ -60,13 +67,10 @@ def _numbers_as_text(state: Any) -> tuple[Any, Any]:
 
     info = replace(state.info, type=RObjectType.CHAR, gp=0)
     numbers, scipen = state.value[0].value, int(state.value[1].value[0])
-    # NA is the NaN whose low 32 bits are 1954.
-    missing = np.ma.getmaskarray(numbers)
-    if numbers.dtype.kind == "f":
-        missing = np.isnan(numbers) & (numbers.view(np.uint64) & 0xFFFFFFFF == 1954)
+    missing = is_na(numbers) if numbers.dtype.kind == "f" else np.ma.getmaskarray(numbers)
     return replace(info, type=RObjectType.STR), [
-        RObject(info, None if is_na else _label(number, scipen).encode(), None)
-        for number, is_na in zip(numbers.tolist(), missing, strict=True)
+        RObject(info, None if absent else _label(number, scipen).encode(), None)
+        for number, absent in zip(numbers.tolist(), missing, strict=True)
     ]
 
 
@@ -81,7 +85,7 @@ def _kind(node: Any) -> str:
     return node.info.type.name
 
 
-class _Reader:
+class _FrameBuilder:
     """Turns rdata's parse tree into pandas objects. `encoding` is that of unmarked text."""
 
     def __init__(self, encoding: str) -> None:
@@ -214,6 +218,7 @@ class _Reader:
         return numbers
 
     def times(self, node: Any, microseconds: Any) -> Any:
+        # Times past the range of a 64-bit count, such as Inf, become missing.
         known = np.where(np.abs(microseconds) < 9e18, microseconds.round(), np.nan)
         times = pd.DatetimeIndex(known.astype("datetime64[us]"))
         if "Date" in self.texts(node, "class"):

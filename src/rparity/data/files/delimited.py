@@ -10,9 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-from rparity.data.labels import labelled_frame
-from rparity.data.layout import WHITE_SPACE, Record, Source, decimal_mark, locate_table
-from rparity.data.margins import (
+from rparity.data.column_names import labelled_frame
+from rparity.data.files.column_types import Notation, other_notation, stray_value, typed_column
+from rparity.data.files.header_checks import (
     number_columns,
     refuse_data_as_header,
     refuse_second_header,
@@ -20,7 +20,13 @@ from rparity.data.margins import (
     refuse_totals,
     with_unnamed_column,
 )
-from rparity.data.text_columns import Notation, other_notation, stray_value, typed_column
+from rparity.data.files.separators import (
+    WHITE_SPACE,
+    TableText,
+    TextRow,
+    decimal_mark,
+    locate_table,
+)
 from rparity.errors import InputError, warn
 
 _QUOTED = re.compile(rb'"([^"]*(?:""[^"]*)*)"')
@@ -87,7 +93,7 @@ def read_delimited(
 
 
 def _columns(
-    body: Source, top: Record, width: int, rows: list[Record], notation: Notation
+    body: TableText, top: TextRow, width: int, rows: list[TextRow], notation: Notation
 ) -> list[Any]:
     """Each column, typed."""
     if any(len(row.fields) != width for row in rows):
@@ -126,7 +132,11 @@ def _columns(
 
 
 def _parse(
-    body: Source, width: int, numeric: list[int], notation: Notation, only: list[int] | None = None
+    body: TableText,
+    width: int,
+    numeric: list[int],
+    notation: Notation,
+    only: list[int] | None = None,
 ) -> pd.DataFrame:
     """The fields as text, but those of the `numeric` columns as numbers where all of them are."""
     gaps: dict[Any, list[str]] = {at: ["", "NA", "NaN", *notation.missing] for at in numeric}
@@ -149,7 +159,7 @@ def _parse(
         )
 
 
-def _check_records(body: Source, top: Record, width: int, strict: bool = False) -> Source:
+def _check_records(body: TableText, top: TextRow, width: int, strict: bool = False) -> TableText:
     """Refuse a row of the wrong length. Returns the text without its rows of empty fields."""
     kept, has_empty_rows = [], False
     for record in body.records(strict):
@@ -174,7 +184,11 @@ def _check_records(body: Source, top: Record, width: int, strict: bool = False) 
 
 
 def _check_text_columns(
-    names: list[str], columns: list[Any], body: Source, notation: Notation, options: TextOptions
+    names: list[str],
+    columns: list[Any],
+    body: TableText,
+    notation: Notation,
+    options: TextOptions,
 ) -> None:
     """Refuse or report numbers that stay text, for their notation or for a stray value."""
     doubts: list[tuple[str, Any, str, str]] = []
@@ -204,12 +218,12 @@ def _check_text_columns(
         )
 
 
-def _line_of(text: str, column: Any, body: Source) -> int:
+def _line_of(text: str, column: Any, body: TableText) -> int:
     filled = (record for record in body.records() if not record.is_blank)
     return next(islice(filled, column.tolist().index(text), None)).line
 
 
-def _frame(names: list[str], columns: list[Any], top: Record, check_names: bool) -> pd.DataFrame:
+def _frame(names: list[str], columns: list[Any], top: TextRow, check_names: bool) -> pd.DataFrame:
     """Drop empty margins, and set aside an unnamed first column as the row names."""
     kept = [
         (position, name, column)

@@ -12,15 +12,17 @@ from rparity.errors import InputError
 
 WHITE_SPACE = " "
 _SEPARATORS = (",", ";", "\t", "|")
-_SAMPLE_RECORDS = 200
+# The layout is guessed from this many rows, and every row is then held to it.
+_SAMPLE_ROWS = 200
 _SEP_LINE = re.compile(rb'"?sep=([^\w\s"]|\t)"?[,;\t ]*\n', re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_NUMBER = re.compile(rf"[-+]*\d+|{_POINT_NUMBER.pattern}")
 # 1,234 and 1.234 may be a thousand and more, or little over one.
 _ONE_GROUP = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     """One row of the text, which starts on line `line` of the file."""
 
     line: int
@@ -33,14 +35,14 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class TableText:
     """UTF-8 text with newline endings, whose first line is line `first_line` of the file."""
 
     content: bytes
     sep: str
     first_line: int = 1
 
-    def records(self, strict: bool = False) -> Iterator[Record]:
+    def records(self, strict: bool = False) -> Iterator[TextRow]:
         """Every record, blank ones too. If `strict`, text after a closing quote is an error."""
         taken: list[str] = []
 
@@ -58,7 +60,7 @@ class Source:
             for fields in csv.reader(
                 lines(), delimiter=self.sep, skipinitialspace=True, strict=strict
             ):
-                yield Record(number, fields, "".join(taken))
+                yield TextRow(number, fields, "".join(taken))
                 number += len(taken)
                 taken.clear()
         except csv.Error:
@@ -67,17 +69,17 @@ class Source:
                 f'{taken[0].strip()[:60]!r}. Close it, and write a mark inside a field as "".'
             ) from None
 
-    def sample(self) -> list[Record]:
+    def sample(self) -> list[TextRow]:
         """The first records that are not blank."""
         filled = (record for record in self.records() if not record.is_blank)
-        return list(islice(filled, _SAMPLE_RECORDS))
+        return list(islice(filled, _SAMPLE_ROWS))
 
-    def from_line(self, line: int) -> "Source":
+    def from_line(self, line: int) -> "TableText":
         """The text from this line of the file on."""
         stream = io.BytesIO(self.content)
         for _ in islice(stream, line - self.first_line):
             pass
-        return Source(self.content[stream.tell() :], self.sep, line)
+        return TableText(self.content[stream.tell() :], self.sep, line)
 
     def has_sound_quotes(self) -> bool:
         """Whether every quoted field ends at its closing quote."""
@@ -87,11 +89,11 @@ class Source:
             return False
 
 
-def locate_table(content: bytes, suffix: str, sep: str | None, skip: int) -> Source:
+def locate_table(content: bytes, suffix: str, sep: str | None, skip: int) -> TableText:
     """The text from the header on, with its separator."""
     if declared := _SEP_LINE.match(content):
         sep, skip = sep or declared[1].decode(), max(skip, 1)
-    source = Source(content, ",").from_line(skip + 1)
+    source = TableText(content, ",").from_line(skip + 1)
     # write.table escapes a quotation mark with a backslash, where write.csv doubles it.
     doubled = replace(source, content=source.content.replace(b'\\"', b'""'))
     is_changed = doubled.content != source.content
@@ -102,7 +104,7 @@ def locate_table(content: bytes, suffix: str, sep: str | None, skip: int) -> Sou
     return source
 
 
-def _separator(source: Source, suffix: str, doubled: Source | None) -> str:
+def _separator(source: TableText, suffix: str, doubled: TableText | None) -> str:
     """The separator that gives the first lines equal numbers of fields."""
     start = source.content[: 1 << 20].decode(errors="ignore")
     samples = {}
@@ -123,7 +125,8 @@ def _separator(source: Source, suffix: str, doubled: Source | None) -> str:
         return fitting[0]
     # One column of labels with spaces in them is not a table of several.
     is_table = any(
-        len(row.fields) > 1 and (row.text.startswith('"') or any(map(_looks_numeric, row.fields)))
+        len(row.fields) > 1
+        and (row.text.startswith('"') or any(map(_NUMBER.fullmatch, row.fields)))
         for row in spaced[1:]
     )
     is_plain = suffix not in (".csv", ".tsv")
@@ -139,25 +142,21 @@ def _separator(source: Source, suffix: str, doubled: Source | None) -> str:
     return best if is_usual else "\t" if suffix == ".tsv" else ","
 
 
-def _sample(source: Source, sep: str) -> list[Record]:
+def _sample(source: TableText, sep: str) -> list[TextRow]:
     try:
         return replace(source, sep=sep).sample()
     except InputError:
         return []
 
 
-def _fits(sample: list[Record], row_names: bool = True) -> bool:
+def _fits(sample: list[TextRow], row_names: bool = True) -> bool:
     if not sample or (width := len(sample[0].fields)) < 2:
         return False
     widths = {len(record.fields) for record in sample[1:]}
     return widths <= {width} or (row_names and widths == {width + 1})
 
 
-def _looks_numeric(field: str) -> bool:
-    return field.lstrip("+-").isdecimal() or bool(_POINT_NUMBER.fullmatch(field))
-
-
-def decimal_mark(sample: list[Record], sep: str, thousands: str | None) -> str:
+def decimal_mark(sample: list[TextRow], sep: str, thousands: str | None) -> str:
     """The decimal mark that the first rows show beyond doubt, or else the separator's usual one."""
     if thousands in (".", ","):
         return "," if thousands == "." else "."

@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 from support import reference
 
 import rparity as rp
-from rparity.data.labels import make_names
+from rparity.data.column_names import make_names
 from rparity.errors import InputError, InputTypeError, RparityWarning
 from rparity.testing import assert_matches_r
 

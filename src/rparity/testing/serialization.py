@@ -14,6 +14,7 @@ from rparity.testing.robject import NA_INTEGER, NULL, RObject
 
 # The format's version, then R 2.3.0 both as the writer and as the oldest reader.
 _HEADER = b"X\n" + struct.pack(">3i", 2, 0x020300, 0x020300)
+# The type codes and flag bits are those of "R Internals", sections 1.1.1 and 1.8.
 _CODES = {"logical": 10, "integer": 13, "double": 14, "character": 16, "list": 19}
 _TYPES = {code: name for name, code in _CODES.items()}
 _SYMBOL, _PAIR, _STRING, _NIL, _REFERENCE = 1, 2, 9, 254, 255
@@ -28,7 +29,7 @@ def serialize(value: RObject) -> bytes:
 
 
 def unserialize(data: bytes) -> RObject:
-    return _Reader(data[len(_HEADER) :]).value()
+    return _Unserializer(data[len(_HEADER) :]).value()
 
 
 def _write(value: RObject, parts: list[bytes]) -> None:
@@ -81,7 +82,7 @@ def _plain(name: str, packed: RObject) -> Any:
     return numbers
 
 
-class _Reader:
+class _Unserializer:
     def __init__(self, data: bytes) -> None:
         self._read = io.BytesIO(data).read
         self._symbols: list[str] = []

@@ -1,6 +1,4 @@
-"""What `cv` and `loess` share: their data, their seed and their output."""
-
-from __future__ import annotations
+"""The data and the seed that `cv` and `loess` take, and the JSON and pictures that they write."""
 
 import json
 import math
@@ -8,18 +6,15 @@ import secrets
 from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rparity.cli.arguments import READING
 from rparity.data import datasets
-from rparity.data.reading import read_data
+from rparity.data.files.reading import read_data
 from rparity.errors import InputError, did_you_mean
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 def load_data(options: Namespace) -> pd.DataFrame:
@@ -48,9 +43,8 @@ def seed_line(seeded: Mapping[str, Any]) -> str:
     return f"Seed: {seeded['seed']} ({seeded['sample_kind']} sampler)"
 
 
-def save(ax: Axes, path: Path) -> None:
-    figure: Any = ax.figure
-    figure.savefig(path, dpi=150)
+def save_picture(ax: Any, path: Path) -> None:
+    ax.figure.savefig(path, dpi=150)
 
 
 def as_json(fields: Mapping[str, Any]) -> str:

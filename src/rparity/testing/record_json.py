@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from rparity.arrays import chunks
+from rparity.data.files.r_files import is_na
 from rparity.testing.from_r import are_keys
-from rparity.testing.robject import NA_DOUBLE, NA_INTEGER, NULL, RObject, is_na
+from rparity.testing.robject import NA_DOUBLE, NA_INTEGER, NULL, RObject
 
 _TYPES = ("logical", "integer", "double", "character", "list")
-_WIDTH = 100
+_WIDTH = 100  # The longest content that is kept on one line.
 _dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 

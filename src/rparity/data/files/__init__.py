@@ -1,0 +1,1 @@
+"""Reading users' files into frames with the values and types that R gives them."""
