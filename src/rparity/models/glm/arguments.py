@@ -13,7 +13,7 @@ import numpy as np
 from rparity.errors import InputError, InputTypeError, one_of, real_number, whole_number
 from rparity.formula import parse_family
 from rparity.models.glm.family import DISTRIBUTION_CLASSES, Family
-from rparity.models.glm.irls import Control
+from rparity.models.glm.irls import GLMControl
 from rparity.models.glm.links import LINK_CLASSES, Link
 
 #: Each family's distribution and default link.
@@ -112,10 +112,10 @@ def _has_own_variance(family: Any, name: str) -> bool:
     return type(family.variance) is type(expected) and vars(family.variance) == vars(expected)
 
 
-def as_control(control: Mapping[str, float] | str | None) -> Control:
+def as_control(control: Mapping[str, float] | str | None) -> GLMControl:
     """R's `glm.control`, from a mapping or from text such as `"glm.control(maxit = 50)"`."""
     if control is None:
-        return Control()
+        return GLMControl()
     positional: Sequence[Any] = ()
     named: Any = control
     if isinstance(control, str):
@@ -124,10 +124,12 @@ def as_control(control: Mapping[str, float] | str | None) -> Control:
     elif not isinstance(control, Mapping):
         raise InputTypeError(f'control must be a dict, such as {{"maxit": 50}}; got {control!r}.')
     given = _bind("control", ("epsilon", "maxit", "trace"), positional, named)
-    epsilon = real_number("control's epsilon", given.get("epsilon", Control.epsilon))
+    epsilon = real_number("control's epsilon", given.get("epsilon", GLMControl.epsilon))
     if epsilon <= 0:
         raise InputError(f"control's epsilon must be positive; got {epsilon}.")
-    return Control(epsilon, whole_number("control's maxit", given.get("maxit", Control.maxit), 1))
+    return GLMControl(
+        epsilon, whole_number("control's maxit", given.get("maxit", GLMControl.maxit), 1)
+    )
 
 
 def _bind(

@@ -14,7 +14,7 @@ from rparity.errors import InputError, one_of, warn
 from rparity.formula import ModelFrame, model_frame, parse_family
 from rparity.models.glm.arguments import as_control, as_family
 from rparity.models.glm.least_squares import solve_triangle, triangle_of
-from rparity.models.glm.model import Recipe
+from rparity.models.glm.model import GLMSpecification
 from rparity.models.glm.response import code_response
 from rparity.models.glm.results import GLMFit, LMFit
 
@@ -63,11 +63,11 @@ def glm(
     frame = model_frame(
         formula, data, weights=weights, subset=subset, offset=offset, contrasts=contrasts
     )
-    recipe = recipe_for(frame, family, control, start)
-    problem = recipe.problem(frame)
-    for message in (*recipe.response.warnings, *problem.fit.warnings):
+    specification = specify(frame, family, control, start)
+    solver = specification.solver(frame)
+    for message in (*specification.response.warnings, *solver.solution.warnings):
         warn(f"glm: {message}")
-    return GLMFit(frame, recipe, problem)
+    return GLMFit(frame, specification, solver)
 
 
 def lm(
@@ -92,11 +92,13 @@ def lm(
     frame = model_frame(
         formula, data, weights=weights, subset=subset, offset=offset, contrasts=contrasts
     )
-    recipe = recipe_for(frame, "gaussian")
-    return LMFit(frame, recipe, recipe.problem(frame, _LM_TOLERANCE))
+    specification = specify(frame, "gaussian")
+    return LMFit(frame, specification, specification.solver(frame, _LM_TOLERANCE))
 
 
-def recipe_for(frame: ModelFrame, family: Any, control: Any = None, start: Any = None) -> Recipe:
+def specify(
+    frame: ModelFrame, family: Any, control: Any = None, start: Any = None
+) -> GLMSpecification:
     """Check `glm`'s arguments against a model frame."""
     family = as_family(family)
     response = code_response(frame.response, frame.response_name, frame.weights, family)
@@ -117,7 +119,7 @@ def recipe_for(frame: ModelFrame, family: Any, control: Any = None, start: Any =
                 f"{frame.response_name}, which holds {number(response.y[unlinkable][0])}. "
                 "As in R, pass starting coefficients as start=."
             )
-    return Recipe(family, response, as_control(control), start)
+    return GLMSpecification(family, response, as_control(control), start)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

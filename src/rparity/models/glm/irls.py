@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
-from rparity.models.glm.batch import Batch, Survey
+from rparity.models.glm.irls_batch import FitBatch, IRLSState
 
 
 @dataclass(frozen=True)
-class Control:
+class GLMControl:
     """R's `glm.control`."""
 
     epsilon: float = 1e-8
@@ -30,7 +30,7 @@ class Control:
         return self.epsilon * (np.abs(deviance) + 0.1)
 
 
-class Outcome:
+class IRLSResult:
     """Where each fit of a batch ended, and how."""
 
     def __init__(self, fits: int, p: int) -> None:
@@ -46,7 +46,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Bracket:
+class DevianceBounds:
     """Bounds on each fit's deviance, from its value and gradient at one point near the optimum.
 
     For a canonical family they settle nearly every stopping test without the deviance, whose
@@ -58,7 +58,12 @@ class Bracket:
     gradient: FloatArray
 
     def stops(
-        self, batch: Batch, fits: IntArray, outcome: Outcome, gain: FloatArray, control: Control
+        self,
+        batch: FitBatch,
+        fits: IntArray,
+        outcome: IRLSResult,
+        gain: FloatArray,
+        control: GLMControl,
     ) -> BoolArray:
         """R's verdict on the step just taken."""
         coefficients, upper = outcome.coefficients[fits], self.deviance[fits]
@@ -67,7 +72,7 @@ class Bracket:
         stops = gain < 0.7 * control.threshold(lower)
         if (doubtful := ~stops & (gain < 2 * control.threshold(upper))).any():
             before, after = (
-                batch.survey(fits[doubtful], at[fits[doubtful]], sums=False).deviance
+                batch.state_at(fits[doubtful], at[fits[doubtful]], sums=False).deviance
                 for at in (outcome.previous, outcome.coefficients)
             )
             stops[doubtful] = np.abs(after - before) < control.threshold(after)
@@ -76,45 +81,48 @@ class Bracket:
 
 @np.errstate(all="ignore")
 def iterate(
-    batch: Batch, control: Control, start: FloatArray | None, bracket: Bracket | None = None
-) -> Outcome:
+    batch: FitBatch,
+    control: GLMControl,
+    start: FloatArray | None,
+    bracket: DevianceBounds | None = None,
+) -> IRLSResult:
     """Fit the batch, from `start` or else from the family's first guess."""
-    outcome, fits = Outcome(len(batch), batch.steps.columns.shape[1]), np.arange(len(batch))
+    outcome, fits = IRLSResult(len(batch), batch.steps.columns.shape[1]), np.arange(len(batch))
     if start is not None:
         outcome.coefficients[:] = start
     at = None if start is None else outcome.coefficients
-    survey = batch.survey(fits, at, deviance=bracket is None)
+    state = batch.state_at(fits, at, deviance=bracket is None)
     for iteration in range(1, control.maxit + 1):
         outcome.previous[fits] = outcome.coefficients[fits]
-        step = batch.steps.solve(survey.sums, outcome.previous[fits])
+        step = batch.steps.solve(state.sums, outcome.previous[fits])
         outcome.coefficients[fits], outcome.iterations[fits] = step.coefficients, iteration
-        outcome.failed[fits] = ~(step.trusted & survey.in_bounds)
+        outcome.failed[fits] = ~(step.trusted & state.in_bounds)
         if step.aliased is not None:
             outcome.aliased[fits] = step.aliased
         from_coefficients = iteration > 1 or start is not None
         if bracket is None:
-            before, survey = survey.deviance, batch.survey(fits, step.coefficients)
-            _shorten_into_bounds(batch, fits, outcome, survey, control.maxit * from_coefficients)
-            change = np.abs(survey.deviance - before)
-            outcome.converged[fits] = change < control.threshold(survey.deviance)
+            before, state = state.deviance, batch.state_at(fits, step.coefficients)
+            _shorten_into_bounds(batch, fits, outcome, state, control.maxit * from_coefficients)
+            change = np.abs(state.deviance - before)
+            outcome.converged[fits] = change < control.threshold(state.deviance)
         elif from_coefficients and step.gain is not None:
             outcome.converged[fits] = bracket.stops(batch, fits, outcome, step.gain, control)
         going = ~(outcome.converged[fits] | outcome.failed[fits])
         if not len(fits := fits[going]):
             break
         if bracket is None:
-            survey = survey[going]
+            state = state[going]
         else:
-            survey = batch.survey(fits, outcome.coefficients[fits], deviance=False)
+            state = batch.state_at(fits, outcome.coefficients[fits], deviance=False)
     return outcome
 
 
 def _shorten_into_bounds(
-    batch: Batch, fits: IntArray, outcome: Outcome, survey: Survey, tries: int
+    batch: FitBatch, fits: IntArray, outcome: IRLSResult, state: IRLSState, tries: int
 ) -> None:
-    """Halve the steps that left the family's bounds, updating `outcome` and `survey`."""
+    """Halve the steps that left the family's bounds, updating `outcome` and `state`."""
     for remaining in range(tries, -1, -1):
-        usable = survey.in_bounds & np.isfinite(survey.deviance)
+        usable = state.in_bounds & np.isfinite(state.deviance)
         if not len(outside := np.flatnonzero(~usable & ~outcome.failed[fits])):
             return
         chosen = fits[outside]
@@ -123,4 +131,4 @@ def _shorten_into_bounds(
             return
         outcome.coefficients[chosen] = (outcome.coefficients[chosen] + outcome.previous[chosen]) / 2
         outcome.shortened_at[chosen] = outcome.iterations[chosen]
-        survey[outside] = batch.survey(chosen, outcome.coefficients[chosen])
+        state[outside] = batch.state_at(chosen, outcome.coefficients[chosen])

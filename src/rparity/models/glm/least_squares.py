@@ -130,7 +130,7 @@ def solve_grams(
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class OrthonormalBasis:
     """Nearly orthonormal columns that span a design matrix, under its prior weights.
 
     Gram matrices in this basis are well conditioned however badly the design is, so they can be
@@ -148,7 +148,7 @@ class Basis:
     @classmethod
     def of(
         cls, x: FloatArray, weights: FloatArray | None, tolerance: float, order: Literal["C", "F"]
-    ) -> Basis:
+    ) -> OrthonormalBasis:
         p, condition = x.shape[1], np.inf
         with np.errstate(all="ignore"):
             factors = _cholesky_factors(gram_of(x, weights)) if p <= len(x) else None

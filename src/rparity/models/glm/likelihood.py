@@ -4,7 +4,7 @@ import numpy as np
 
 from rparity.arrays import FloatArray
 from rparity.models.glm.family import Family
-from rparity.models.glm.response import Response, has_fractions
+from rparity.models.glm.response import CodedResponse, has_fractions
 
 #: The distributions whose dispersion R counts as a parameter.
 _WITH_DISPERSION = ("gaussian", "Gamma", "inverse.gaussian")
@@ -16,7 +16,7 @@ def parameter_count(family: Family, rank: int) -> int:
 
 
 def log_likelihood(
-    family: Family, response: Response, mean: FloatArray, deviance: float, dispersion: float
+    family: Family, response: CodedResponse, mean: FloatArray, deviance: float, dispersion: float
 ) -> float:
     """NaN for a quasi family. `dispersion` serves only the families that R lacks."""
     if not family.has_likelihood:
@@ -41,7 +41,7 @@ def log_likelihood(
         return float(np.sum(of_rows(y, mean, weights, dispersion), where=weights > 0))
 
 
-def _binomial(response: Response, weights: FloatArray, mean: FloatArray) -> float:
+def _binomial(response: CodedResponse, weights: FloatArray, mean: FloatArray) -> float:
     from scipy.special import betaln, xlog1py, xlogy
 
     grouped = response.trials is not None and bool((response.trials > 1).any())

@@ -14,7 +14,7 @@ from rparity.models.glm.family import Family
 
 
 @dataclass(frozen=True, eq=False)
-class Response:
+class CodedResponse:
     """The response as the fit codes it: 0/1 for a factor, a proportion for `cbind`."""
 
     y: FloatArray
@@ -35,7 +35,7 @@ class Response:
 
 def code_response(
     values: FloatArray | Factor, name: str, weights: FloatArray | None, family: Family
-) -> Response:
+) -> CodedResponse:
     """Code a model frame's response, or say why the family cannot have it."""
     trials, classes, binomial = None, None, family.distribution == "binomial"
     if isinstance(values, Factor):
@@ -71,7 +71,7 @@ def code_response(
         classes = ("0", "1")
     counts = values if trials is not None else y if weights is None else y * weights
     assert not isinstance(counts, Factor)
-    return Response(y, weights, trials, classes, _fraction_warnings(y, counts, family))
+    return CodedResponse(y, weights, trials, classes, _fraction_warnings(y, counts, family))
 
 
 def _check_range(y: FloatArray, name: str, family: Family) -> None:

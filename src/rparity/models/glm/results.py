@@ -14,13 +14,13 @@ from rparity.display import Printable, aligned, counted, number
 from rparity.errors import one_of, warn
 from rparity.formula import ModelFrame
 from rparity.models.contract import Fit, Prediction
-from rparity.models.glm.batch import Rows
 from rparity.models.glm.family import Family
+from rparity.models.glm.irls_batch import GLMObservations
 from rparity.models.glm.least_squares import divide_by_triangle, triangle_of
 from rparity.models.glm.likelihood import log_likelihood, parameter_count
-from rparity.models.glm.model import GLMModel, Recipe
-from rparity.models.glm.problem import Problem
+from rparity.models.glm.model import GLMModel, GLMSpecification
 from rparity.models.glm.response import code_response
+from rparity.models.glm.solver import GLMSolver
 from rparity.models.glm.summary import GLMSummary, LMSummary
 
 
@@ -29,8 +29,8 @@ class GLMFit(Printable, Fit):
     """What `glm` returns. Arrays have one value for each row in `rows`."""
 
     _frame: ModelFrame
-    _recipe: Recipe
-    _problem: Problem
+    _specification: GLMSpecification
+    _solver: GLMSolver
 
     @property
     def formula(self) -> str:
@@ -38,7 +38,7 @@ class GLMFit(Printable, Fit):
 
     @property
     def family(self) -> Family:
-        return self._recipe.family
+        return self._specification.family
 
     @property
     def n(self) -> int:
@@ -53,41 +53,41 @@ class GLMFit(Printable, Fit):
     @property
     def y(self) -> FloatArray:
         """The response as coded: 0/1 for a factor or logical, a proportion for `cbind`."""
-        return read_only(self._recipe.response.y)
+        return read_only(self._specification.response.y)
 
     @property
     def prior_weights(self) -> FloatArray:
-        weights = self._recipe.response.weights
+        weights = self._specification.response.weights
         return np.ones(self.n) if weights is None else read_only(weights)
 
     @property
     def model_matrix(self) -> pd.DataFrame:
         """R's `model.matrix`."""
-        return pd.DataFrame(self._problem.x, columns=self._names, copy=True)
+        return pd.DataFrame(self._solver.x, columns=self._names, copy=True)
 
     @property
     def coefficients(self) -> pd.Series[float]:
         """With R's names and order; NaN where aliased."""
-        return pd.Series(self._problem.fit.coefficients, index=self._names, copy=True)
+        return pd.Series(self._solver.solution.coefficients, index=self._names, copy=True)
 
     @property
     def fitted(self) -> FloatArray:
         """The fitted means."""
-        return read_only(self._problem.fit.mean)
+        return read_only(self._solver.solution.mean)
 
     @property
     def linear_predictors(self) -> FloatArray:
-        return read_only(self._problem.fit.predictor)
+        return read_only(self._solver.solution.predictor)
 
     @property
     def iterations(self) -> int:
         # R needs no second look at a linear model that fits exactly.
-        exact = self.family.is_linear and self.deviance < self._recipe.control.epsilon / 10
-        return 1 if exact else self._problem.fit.iterations
+        exact = self.family.is_linear and self.deviance < self._specification.control.epsilon / 10
+        return 1 if exact else self._solver.solution.iterations
 
     @property
     def converged(self) -> bool:
-        return self._problem.fit.converged
+        return self._solver.solution.converged
 
     @property
     def rank(self) -> int:
@@ -108,16 +108,18 @@ class GLMFit(Printable, Fit):
     @cached_property
     def null_deviance(self) -> float:
         """The deviance of the intercept, if any, and the offset alone."""
-        rows, offset = self._problem.rows, self._frame.offset
+        rows, offset = self._solver.observations, self._frame.offset
         if not self._frame.intercept:
             with np.errstate(all="ignore"):
                 mean = self.family.link.mean(np.zeros(self.n) if offset is None else offset)
         elif offset is None:
             mean = np.full(self.n, np.average(self.y, weights=rows.weights))
         else:
-            rows = Rows(self.family, rows.y, self.fitted, rows.weights, offset)
-            control = self._recipe.control
-            mean = Problem(np.ones((self.n, 1)), rows, control, control.aliasing_tolerance).fit.mean
+            rows = GLMObservations(self.family, rows.y, self.fitted, rows.weights, offset)
+            control = self._specification.control
+            mean = GLMSolver(
+                np.ones((self.n, 1)), rows, control, control.aliasing_tolerance
+            ).solution.mean
         return self._deviance_at(mean)
 
     @cached_property
@@ -131,7 +133,7 @@ class GLMFit(Printable, Fit):
     @cached_property
     def log_lik(self) -> float:
         """R's `logLik`; NaN for a quasi family."""
-        response = self._recipe.response
+        response = self._specification.response
         return log_likelihood(self.family, response, self.fitted, self.deviance, self.dispersion)
 
     @property
@@ -154,7 +156,7 @@ class GLMFit(Printable, Fit):
         """The weights of the last step, on which R bases standard errors and hat values."""
         if self.family.is_linear:
             return self.prior_weights
-        predictor = self._problem.fit.previous_predictor
+        predictor = self._solver.solution.previous_predictor
         with np.errstate(all="ignore"):
             working, _ = self.family.working(self.y, predictor, self.family.link.mean(predictor))
         return read_only(working * self.prior_weights)
@@ -168,7 +170,7 @@ class GLMFit(Printable, Fit):
     @cached_property
     def hatvalues(self) -> FloatArray:
         """Each row's leverage; 0 for a row of weight 0."""
-        root = self._whiten(self._problem.x)
+        root = self._whiten(self._solver.x)
         return read_only(np.minimum(np.vecdot(root, root) * self.working_weights, 1.0))
 
     def residuals(self, type: str = "deviance") -> FloatArray:
@@ -182,7 +184,7 @@ class GLMFit(Printable, Fit):
                 case "pearson":
                     return raw * np.sqrt(self.prior_weights / family.variance(self.fitted))
                 case "working":
-                    return raw / family.link.slope(self._problem.fit.predictor)
+                    return raw / family.link.slope(self._solver.solution.predictor)
         return raw
 
     def predict(self, newdata: Any = None, type: str = "link", *, se: bool = False) -> Any:
@@ -192,10 +194,10 @@ class GLMFit(Printable, Fit):
         """
         one_of("type", type, ("link", "response"))
         if newdata is None:
-            x, predictor = self._problem.x, self._problem.fit.predictor.copy()
+            x, predictor = self._solver.x, self._solver.solution.predictor.copy()
         else:
             x, offset = self._frame.new_matrix(newdata)
-            predictor = x @ np.nan_to_num(self._problem.fit.coefficients)
+            predictor = x @ np.nan_to_num(self._solver.solution.coefficients)
             predictor += 0.0 if offset is None else offset
             self._warn_if_not_estimable(x)
         with np.errstate(all="ignore"):
@@ -242,14 +244,19 @@ class GLMFit(Printable, Fit):
 
     @cached_property
     def _model(self) -> GLMModel:
-        frame, recipe = self._frame.for_validation(), self._recipe
-        same = frame is self._frame and self._problem.tolerance == recipe.control.aliasing_tolerance
+        frame, specification = self._frame.for_validation(), self._specification
+        same = (
+            frame is self._frame
+            and self._solver.tolerance == specification.control.aliasing_tolerance
+        )
         if frame is not self._frame:
             response = code_response(
                 frame.response, frame.response_name, frame.weights, self.family
             )
-            recipe = Recipe(self.family, response, recipe.control, recipe.start)
-        return GLMModel(frame, recipe, self._problem if same else None)
+            specification = GLMSpecification(
+                self.family, response, specification.control, specification.start
+            )
+        return GLMModel(frame, specification, self._solver if same else None)
 
     @property
     def _names(self) -> pd.Index[str]:
@@ -271,18 +278,18 @@ class GLMFit(Printable, Fit):
 
     @cached_property
     def _kept(self) -> IntArray:
-        return np.flatnonzero(~np.isnan(self._problem.fit.coefficients))
+        return np.flatnonzero(~np.isnan(self._solver.solution.coefficients))
 
     @cached_property
     def _triangle(self) -> FloatArray:
         """The QR triangle of the kept columns under the working weights."""
-        x = self._problem.x
+        x = self._solver.x
         kept = x if self.rank == x.shape[1] else x[:, self._kept]
-        with self._problem.threads():
+        with self._solver.threads():
             return triangle_of(kept, self.working_weights)
 
     def _whiten(self, x: FloatArray) -> FloatArray:
-        with self._problem.threads():
+        with self._solver.threads():
             return divide_by_triangle(x, self._kept, self._triangle)
 
     def _deviance_at(self, mean: FloatArray) -> float:
@@ -291,10 +298,10 @@ class GLMFit(Printable, Fit):
 
     def _warn_if_not_estimable(self, x: FloatArray) -> None:
         """Warn of new rows that break the relation by which a column was aliased."""
-        aliased = np.isnan(self._problem.fit.coefficients)
+        aliased = np.isnan(self._solver.solution.coefficients)
         if not aliased.any():
             return
-        training = self._problem.x
+        training = self._solver.x
         relation = (self._whiten(training).T * self.working_weights) @ training[:, aliased]
         scale = np.abs(training[:, aliased]).max(axis=0) + np.abs(x[:, aliased])
         broken = (np.abs(self._whiten(x) @ relation - x[:, aliased]) > 1e-6 * scale).any(axis=1)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from rparity.errors import InputError, InputTypeError
 from rparity.models.glm.arguments import as_family
-from rparity.models.glm.foreign_design import ForeignDesign
-from rparity.models.glm.irls import Control
-from rparity.models.glm.model import GLMModel, Recipe
+from rparity.models.glm.irls import GLMControl
+from rparity.models.glm.model import GLMModel, GLMSpecification
 from rparity.models.glm.response import code_response
+from rparity.models.glm.statsmodels_design import StatsmodelsDesign
 
 if TYPE_CHECKING:
     from rparity.models.glm.results import GLMFit
@@ -25,9 +25,9 @@ def to_statsmodels(fit: GLMFit) -> Any:
     # statsmodels would count rows of weight 0 in the degrees of freedom.
     used, kept, offset = fit.prior_weights > 0, fit._kept, fit._frame.offset
     exog = fit.model_matrix.set_axis(fit.rows).iloc[used, kept]
-    y, weights, trials = fit.y[used], fit.prior_weights[used], fit._recipe.response.trials
+    y, weights, trials = fit.y[used], fit.prior_weights[used], fit._specification.response.trials
     endog: Any = pd.Series(y, exog.index, name=fit._frame.response_name)
-    if fit.family.name == "binomial" and fit._recipe.response.classes is None:
+    if fit.family.name == "binomial" and fit._specification.response.classes is None:
         # Its likelihood needs the counts behind each proportion.
         trials = weights if trials is None else trials[used]
         counts = {"successes": y * trials, "failures": (1 - y) * trials}
@@ -98,5 +98,5 @@ def from_statsmodels(results: Any) -> GLMModel:
     dropped = np.asarray(getattr(model.data, "missing_row_idx", ()), dtype=np.intp)
     rows = np.delete(np.arange(len(matrix) + len(dropped)), dropped)
     names, data = [str(name) for name in model.exog_names], getattr(model.data, "frame", None)
-    design = ForeignDesign.of(matrix, names, offset, data, rows, len(dropped))
-    return GLMModel(design, Recipe(family, response, Control()))
+    design = StatsmodelsDesign.of(matrix, names, offset, data, rows, len(dropped))
+    return GLMModel(design, GLMSpecification(family, response, GLMControl()))

@@ -114,7 +114,7 @@ class LMSummary(Printable):
 
 
 def _aliased(fit: GLMFit) -> pd.Series[bool]:
-    flags = np.isnan(fit._problem.fit.coefficients)
+    flags = np.isnan(fit._solver.solution.coefficients)
     return cast("pd.Series[bool]", pd.Series(flags, fit._names, copy=False))
 
 
@@ -122,7 +122,7 @@ def _coefficient_table(fit: GLMFit) -> pd.DataFrame:
     from scipy.special import ndtr, stdtr
 
     kept = fit._kept
-    estimates = fit._problem.fit.coefficients[kept]
+    estimates = fit._solver.solution.coefficients[kept]
     errors = np.hypot.reduce(fit._covariance_root[kept], axis=1, initial=0.0)
     with np.errstate(all="ignore"):
         ratios = estimates / errors

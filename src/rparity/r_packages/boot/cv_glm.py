@@ -14,7 +14,7 @@ from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, InputTypeError, real_number, warn
 from rparity.formula import model_frame
 from rparity.models.contract import Model, Wanted
-from rparity.models.glm.fitting import recipe_for
+from rparity.models.glm.fitting import specify
 from rparity.models.glm.model import GLMModel
 from rparity.portable import Portable
 from rparity.rng import stream
@@ -184,9 +184,9 @@ def cv_glm(
     model: Model
     if isinstance(formula, str):
         frame = model_frame(formula, data, drop_first=True, **frame_options)
-        recipe = recipe_for(frame, "gaussian" if family is None else family, control, start)
-        model = GLMModel(frame, recipe)
-        full_fit_warnings = (*recipe.response.warnings, *model.problem.fit.warnings)
+        specification = specify(frame, "gaussian" if family is None else family, control, start)
+        model = GLMModel(frame, specification)
+        full_fit_warnings = (*specification.response.warnings, *model.solver.solution.warnings)
     else:
         model, full_fit_warnings = as_model(formula, "formula"), ()
         _refuse_with_a_fit(data=data, family=family, control=control, start=start, **frame_options)

@@ -19,7 +19,7 @@ from rparity.data.splits import Splits
 from rparity.errors import RparityError
 from rparity.formula import ModelFrame, model_frame
 from rparity.formula.training import check_levels
-from rparity.models.glm.least_squares import Basis
+from rparity.models.glm.least_squares import OrthonormalBasis
 
 #: How both engines name the dummy of one level, `C(x)[T.b]`, and a factor's source, `C(x, Sum)[`.
 _DUMMY = re.compile(r"(?P<factor>[^:\[]+)\[(?:T\.)?(?P<level>[^\]]*)\]")
@@ -38,7 +38,7 @@ _SPELLINGS = {
 
 
 @dataclass(frozen=True, eq=False)
-class ForeignDesign:
+class StatsmodelsDesign:
     """`splines` is our reading of the spline terms, and `fixed` marks all other columns."""
 
     matrix: FloatArray
@@ -58,7 +58,7 @@ class ForeignDesign:
         data: Any,
         rows: IntArray,
         n_dropped: int,
-    ) -> ForeignDesign:
+    ) -> StatsmodelsDesign:
         """`data` is the formula's data if statsmodels kept it, and `rows` are those used."""
         fixed, splines = [not _SPLINE.search(name) for name in names], None
         if data is None:
@@ -119,6 +119,6 @@ def _read_splines(
         if frame.n == len(matrix):
             joined = np.hstack([matrix[:, fixed], frame.matrix])
             spans = (matrix, joined, np.hstack([matrix, joined]))
-            if len({len(Basis.of(x, None, 1e-7, "C").kept) for x in spans}) == 1:
+            if len({len(OrthonormalBasis.of(x, None, 1e-7, "C").kept) for x in spans}) == 1:
                 return frame
     return None

@@ -12,12 +12,12 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.blas import one_thread
 from rparity.errors import FitError
-from rparity.models.glm.batch import Batch, Rows
-from rparity.models.glm.irls import Bracket, Control, Outcome, iterate
-from rparity.models.glm.least_squares import Basis
-from rparity.models.glm.linear import LinearUpdater
+from rparity.models.glm.downdates import Downdater
+from rparity.models.glm.irls import DevianceBounds, GLMControl, IRLSResult, iterate
+from rparity.models.glm.irls_batch import FitBatch, GLMObservations
+from rparity.models.glm.irls_steps import GramSteps, IRLSSteps, QRSteps
+from rparity.models.glm.least_squares import OrthonormalBasis
 from rparity.models.glm.links import EPS
-from rparity.models.glm.steps import GramSteps, QRSteps, Steps
 
 #: Relative eigenvalues below which Gram steps give way to QR. Each step corrects the rounding of
 #: the one before, so predictions bear far more than the coefficients of a separated fit do.
@@ -41,7 +41,7 @@ class RefitError(FitError):
 
 
 @dataclass(frozen=True, eq=False)
-class FullFit:
+class GLMSolution:
     """The fit to all rows."""
 
     #: NaN where aliased.
@@ -56,25 +56,29 @@ class FullFit:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class GLMSolver:
     """A design matrix with its rows and R's settings."""
 
     x: FloatArray
-    rows: Rows
-    control: Control
+    observations: GLMObservations
+    control: GLMControl
     #: Columns less independent than this are aliased.
     tolerance: float
     start: FloatArray | None = None
 
     @cached_property
-    def basis(self) -> Basis:
-        # Updates gather whole rows; the iteration sweeps along columns.
-        linear = self.rows.family.is_linear
-        return Basis.of(self.x, self.rows.weights, self.tolerance, "C" if linear else "F")
+    def basis(self) -> OrthonormalBasis:
+        # Downdates gather whole rows; the iteration sweeps along columns.
+        linear = self.observations.family.is_linear
+        return OrthonormalBasis.of(
+            self.x, self.observations.weights, self.tolerance, "C" if linear else "F"
+        )
 
     @cached_property
-    def updater(self) -> LinearUpdater:
-        return LinearUpdater(self.basis, self.rows.y - self.fit.mean, self.rows.weights)
+    def updater(self) -> Downdater:
+        return Downdater(
+            self.basis, self.observations.y - self.solution.mean, self.observations.weights
+        )
 
     def threads(self, fits: int = 1) -> AbstractContextManager[None]:
         """One BLAS thread, unless the job is too small for BLAS to start any, or wide."""
@@ -82,18 +86,20 @@ class Problem:
         return one_thread() if p < _WIDE and fits * n * p * p > _TINY else nullcontext()
 
     @cached_property
-    def fit(self) -> FullFit:
+    def solution(self) -> GLMSolution:
         with self.threads():
             return self._fit()
 
-    def _fit(self) -> FullFit:
-        p, basis, family = self.x.shape[1], self.basis, self.rows.family
+    def _fit(self) -> GLMSolution:
+        p, basis, family = self.x.shape[1], self.basis, self.observations.family
         if family.is_linear:
-            in_basis = basis.project(self._without_offset(self.rows.y), self.rows.weights)
+            in_basis = basis.project(
+                self._without_offset(self.observations.y), self.observations.weights
+            )
             mean = self._predictor(in_basis, basis.columns)
-            return FullFit(basis.design_coefficients(in_basis, p), mean, mean, mean)
-        batch = Batch(
-            self.rows, np.ones((1, len(self.x))), self._gram_steps(_FLOOR_FOR_COEFFICIENTS)
+            return GLMSolution(basis.design_coefficients(in_basis, p), mean, mean, mean)
+        batch = FitBatch(
+            self.observations, np.ones((1, len(self.x))), self._gram_steps(_FLOOR_FOR_COEFFICIENTS)
         )
         outcome = iterate(batch, self.control, self._start_in_basis)
         coefficients = basis.design_coefficients(outcome.coefficients[0], p)
@@ -105,15 +111,15 @@ class Problem:
         predictor = self._predictor(outcome.coefficients[0], batch.steps.columns)
         previous = self._predictor(outcome.previous[0], batch.steps.columns)
         if outcome.iterations[0] == 1 and self.start is None:
-            previous = family.link.predictor(self.rows.first_guess)
+            previous = family.link.predictor(self.observations.first_guess)
         with np.errstate(all="ignore"):
             mean = family.link.mean(predictor)
         warnings = tuple(self._warnings(outcome, mean[None], batch.counts))
         iterations, converged = int(outcome.iterations[0]), bool(outcome.converged[0])
-        return FullFit(coefficients, predictor, mean, previous, iterations, converged, warnings)
+        return GLMSolution(coefficients, predictor, mean, previous, iterations, converged, warnings)
 
     def refit(
-        self, counts: FloatArray, *, rows: Rows | None = None, careful: bool = False
+        self, counts: FloatArray, *, rows: GLMObservations | None = None, careful: bool = False
     ) -> tuple[FloatArray, Counter[str]]:
         """Every row's mean under each fit (fits x n), and R's warnings with their counts.
 
@@ -121,13 +127,13 @@ class Problem:
         """
         means, warnings = np.empty(counts.shape), Counter[str]()
         todo = np.arange(len(counts))
-        routes: tuple[Steps, ...] = () if careful else self._quick_routes
+        routes: tuple[IRLSSteps, ...] = () if careful else self._quick_routes
         for steps in (*routes, self._careful_steps):
             failed = np.zeros(len(todo), dtype=bool)
             for part in chunks(len(todo), _BATCH_SIZE):
                 # While all fits are left, slices spare a copy of the counts and of the means.
                 fits = part if len(todo) == len(counts) else todo[part]
-                batch = Batch(self._rows_of(rows, fits), counts[fits], steps)
+                batch = FitBatch(self._rows_of(rows, fits), counts[fits], steps)
                 outcome = self._iterate(batch, todo[part])
                 means[fits] = found = self._means(outcome, batch, means[fits])
                 warnings += self._warnings(outcome, found, batch.counts)
@@ -139,10 +145,10 @@ class Problem:
 
     def least_squares_means(self, responses: FloatArray) -> FloatArray:
         """The fitted values of a linear model for each row of `responses`."""
-        in_basis = self.basis.project(self._without_offset(responses), self.rows.weights)
+        in_basis = self.basis.project(self._without_offset(responses), self.observations.weights)
         return self._predictor(in_basis, self.basis.columns)
 
-    def _iterate(self, batch: Batch, fits: IntArray) -> Outcome:
+    def _iterate(self, batch: FitBatch, fits: IntArray) -> IRLSResult:
         if not isinstance(batch.steps, GramSteps):
             return self._iterate_carefully(batch, fits)
         outcome = iterate(batch, self.control, self._start_in_basis, self._bracket(batch))
@@ -150,15 +156,15 @@ class Problem:
             outcome.failed |= ~outcome.converged | (outcome.iterations > _FEW_STEPS)
         return outcome
 
-    def _iterate_carefully(self, batch: Batch, fits: IntArray) -> Outcome:
+    def _iterate_carefully(self, batch: FitBatch, fits: IntArray) -> IRLSResult:
         start = self.start
         if self._start_in_basis is not None and not isinstance(self._careful_columns, slice):
             start = np.linalg.solve(self.basis.triangle, self._start_in_basis).astype(float)
         outcome = iterate(batch, self.control, start)
         if outcome.failed.any():
             error = RefitError(
-                f"No valid coefficients were found for the {self.rows.family} family: the fitted "
-                "means leave its range. R stops here too. Pass "
+                f"No valid coefficients were found for the {self.observations.family} family: "
+                "the fitted means leave its range. R stops here too. Pass "
                 f"{'' if self.start is None else 'other '}starting coefficients as start=, or "
                 "choose a link that keeps the means in range."
             )
@@ -166,20 +172,20 @@ class Problem:
             raise error
         return outcome
 
-    def _bracket(self, batch: Batch) -> Bracket | None:
-        same_response = batch.rows is self.rows and self.fit.converged
-        if not (same_response and self.rows.family.is_canonical and len(batch) >= 3):
+    def _bracket(self, batch: FitBatch) -> DevianceBounds | None:
+        same_response = batch.observations is self.observations and self.solution.converged
+        if not (same_response and self.observations.family.is_canonical and len(batch) >= 3):
             return None
         (point, (deviances, slopes)), columns = self._terms_at_full_fit, self.basis.columns
         gradient = np.zeros((len(batch), len(point)))
         for rows in chunks(len(columns), 2048):
             gradient += batch.counts[:, rows] @ (columns[rows] * slopes[rows, None])
-        return Bracket(point, batch.counts @ deviances, gradient)
+        return DevianceBounds(point, batch.counts @ deviances, gradient)
 
     @cached_property
     def _terms_at_full_fit(self) -> tuple[FloatArray, FloatArray]:
         """The full fit's coefficients, and each row's deviance and its slope by the predictor."""
-        rows, fit = self.rows, self.fit
+        rows, fit = self.observations, self.solution
         terms = np.array([rows.family.unit_deviance(rows.y, fit.mean), 2 * (fit.mean - rows.y)])
         point = self.basis.project(self._without_offset(fit.predictor), rows.weights)
         return point, terms if rows.weights is None else terms * rows.weights
@@ -187,7 +193,7 @@ class Problem:
     @cached_property
     def _quick_routes(self) -> tuple[GramSteps, ...]:
         """The ways to step without QR, fastest first. A fit that fails one takes the next."""
-        (n, p), fit = self.basis.columns.shape, self.fit
+        (n, p), fit = self.basis.columns.shape, self.solution
         double = self._gram_steps(_FLOOR_FOR_PREDICTIONS)
         if n < 1000 or p < 6 or not fit.converged or fit.iterations >= _FEW_STEPS:
             return (double,)
@@ -210,37 +216,41 @@ class Problem:
     def _start_in_basis(self) -> FloatArray | None:
         if self.start is None:
             return None
-        return self.basis.project(self.x @ self.start, self.rows.weights)
+        return self.basis.project(self.x @ self.start, self.observations.weights)
 
-    def _rows_of(self, rows: Rows | None, fits: slice | IntArray) -> Rows:
+    def _rows_of(self, rows: GLMObservations | None, fits: slice | IntArray) -> GLMObservations:
         if rows is None:
-            return self.rows
+            return self.observations
         return replace(rows, y=rows.y[fits], first_guess=rows.first_guess[fits])
 
     def _without_offset(self, values: FloatArray) -> FloatArray:
-        return values if self.rows.offset is None else values - self.rows.offset
+        return values if self.observations.offset is None else values - self.observations.offset
 
     def _predictor(
         self, coefficients: FloatArray, columns: FloatArray, rows: slice = slice(None)
     ) -> FloatArray:
         predictor = coefficients @ columns[rows].T
-        return predictor if self.rows.offset is None else predictor + self.rows.offset[rows]
+        return (
+            predictor
+            if self.observations.offset is None
+            else predictor + self.observations.offset[rows]
+        )
 
     @np.errstate(all="ignore")
-    def _means(self, outcome: Outcome, batch: Batch, out: FloatArray) -> FloatArray:
+    def _means(self, outcome: IRLSResult, batch: FitBatch, out: FloatArray) -> FloatArray:
         for rows in batch.tiles(len(batch)):
             predictor = self._predictor(outcome.coefficients, batch.steps.columns, rows)
-            out[:, rows] = self.rows.family.link.mean(predictor)
+            out[:, rows] = self.observations.family.link.mean(predictor)
         return out
 
-    def _warnings(self, outcome: Outcome, means: FloatArray, counts: FloatArray) -> Counter[str]:
+    def _warnings(self, outcome: IRLSResult, means: FloatArray, counts: FloatArray) -> Counter[str]:
         """R's warnings, in R's words so that users recognise them, for the fits that ended."""
         flags = {
             "step size truncated: out of bounds": outcome.shortened_at > 0,
             "algorithm did not converge": ~outcome.converged,
             "algorithm stopped at boundary value": outcome.shortened_at == outcome.iterations,
         }
-        name, edge = self.rows.family.name, 10 * EPS
+        name, edge = self.observations.family.name, 10 * EPS
         top = 1 - edge if name == "binomial" else np.inf
         if name in ("binomial", "poisson") and not edge <= means.min() <= means.max() <= top:
             what = "probabilities numerically 0 or 1" if top < 1 else "rates numerically 0"

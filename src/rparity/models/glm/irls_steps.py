@@ -20,7 +20,7 @@ _KEPT_PRODUCTS = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class IRLSStep:
     """Where each fit goes next."""
 
     coefficients: FloatArray
@@ -31,7 +31,7 @@ class Step:
     aliased: BoolArray | None = None
 
 
-class Steps(Protocol):
+class IRLSSteps(Protocol):
     """Sums a least-squares problem for each fit over tiles of rows, then solves them."""
 
     @property
@@ -46,7 +46,7 @@ class Steps(Protocol):
     def add(self, sums: FloatArray, rows: slice, weights: FloatArray, scores: FloatArray) -> None:
         """Add a tile; `weights` and `scores` are fits x rows."""
 
-    def solve(self, sums: FloatArray, current: FloatArray) -> Step: ...
+    def solve(self, sums: FloatArray, current: FloatArray) -> IRLSStep: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +85,12 @@ class GramSteps:
                 products = _pair_products(tile[:, part].astype(self.precision, order="C"))
                 sums[:, p:] += (products @ weights[:, part].T).T
 
-    def solve(self, sums: FloatArray, current: FloatArray) -> Step:
+    def solve(self, sums: FloatArray, current: FloatArray) -> IRLSStep:
         p = self.columns.shape[1]
         scores, grams = sums[:, :p], sums[:, p:][:, _pair_indices(p)[2]]
         scales = np.diagonal(grams, axis1=1, axis2=2).max(axis=1, initial=0.0)
         change, trusted = solve_grams(grams, scores, self.floor * scales)
-        return Step(current + change, trusted, gain=np.vecdot(scores, change))
+        return IRLSStep(current + change, trusted, gain=np.vecdot(scores, change))
 
     @cached_property
     def _products(self) -> AnyArray | None:
@@ -121,11 +121,13 @@ class QRSteps:
                 joined = np.concatenate([scaled, targets[fits, part, None]], axis=2)
                 sums[fits] = absorb_rows(sums[fits], joined)
 
-    def solve(self, sums: FloatArray, current: FloatArray) -> Step:
+    def solve(self, sums: FloatArray, current: FloatArray) -> IRLSStep:
         finite = np.isfinite(sums.sum(axis=(1, 2)))
         usable = np.where(finite[:, None, None], sums, 0.0)
         coefficients, aliased = solve_triangles(usable, self.tolerance)
-        return Step(coefficients, finite & np.isfinite(coefficients).all(axis=1), aliased=aliased)
+        return IRLSStep(
+            coefficients, finite & np.isfinite(coefficients).all(axis=1), aliased=aliased
+        )
 
 
 def _pair_products(columns: AnyArray) -> AnyArray:

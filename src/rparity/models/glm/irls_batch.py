@@ -9,12 +9,12 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 from rparity.models.glm.family import Family
+from rparity.models.glm.irls_steps import IRLSSteps
 from rparity.models.glm.least_squares import TILE_ELEMENTS
-from rparity.models.glm.steps import Steps
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class GLMObservations:
     """What a GLM knows of its rows. `y` and `first_guess` are n, or else fits x n."""
 
     family: Family
@@ -25,29 +25,29 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class IRLSState:
     """The state of some fits at their current coefficients."""
 
     in_bounds: BoolArray
     deviance: FloatArray
-    #: The sums from which `Steps.solve` takes the next step.
+    #: The sums from which `IRLSSteps.solve` takes the next step.
     sums: FloatArray
 
-    def __getitem__(self, which: BoolArray) -> Survey:
-        return Survey(self.in_bounds[which], self.deviance[which], self.sums[which])
+    def __getitem__(self, which: BoolArray) -> IRLSState:
+        return IRLSState(self.in_bounds[which], self.deviance[which], self.sums[which])
 
-    def __setitem__(self, which: IntArray, other: Survey) -> None:
+    def __setitem__(self, which: IntArray, other: IRLSState) -> None:
         self.in_bounds[which], self.deviance[which] = other.in_bounds, other.deviance
         self.sums[which] = other.sums
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class FitBatch:
     """Fits that share rows and columns. `counts` (fits x n) says how often each row trains."""
 
-    rows: Rows
+    observations: GLMObservations
     counts: FloatArray
-    steps: Steps
+    steps: IRLSSteps
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -56,20 +56,20 @@ class Batch:
         """The tiles of rows in which to evaluate this many fits."""
         return chunks(self.counts.shape[1], max(128, TILE_ELEMENTS // fits))
 
-    def survey(
+    def state_at(
         self,
         fits: IntArray,
         coefficients: FloatArray | None,
         *,
         deviance: bool = True,
         sums: bool = True,
-    ) -> Survey:
+    ) -> IRLSState:
         """Evaluate `fits` at `coefficients`, or at the family's first guess.
 
         Leaving out the deviance is for canonical families, which have no bounds to check.
         """
-        data, family, size = self.rows, self.rows.family, len(fits)
-        survey = Survey(np.ones(size, dtype=bool), np.zeros(size), self.steps.empty(size))
+        data, family, size = self.observations, self.observations.family, len(fits)
+        state = IRLSState(np.ones(size, dtype=bool), np.zeros(size), self.steps.empty(size))
         which = slice(None) if size == len(self) else fits
         for rows in self.tiles(size):
             y, counts = _tile(data.y, which, rows), self.counts[which, rows]
@@ -81,10 +81,10 @@ class Batch:
                     predictor += data.offset[rows]
             mean = family.link.mean(predictor)
             if deviance and not (allowed := family.allows(predictor, mean)).all():
-                survey.in_bounds[:] &= (allowed | (counts == 0)).all(axis=1)
+                state.in_bounds[:] &= (allowed | (counts == 0)).all(axis=1)
             weights = counts if data.weights is None else counts * data.weights[rows]
             if deviance:
-                survey.deviance[:] += _weigh(weights, family.unit_deviance(y, mean)).sum(axis=1)
+                state.deviance[:] += _weigh(weights, family.unit_deviance(y, mean)).sum(axis=1)
             if not sums:
                 continue
             if deviance:
@@ -100,8 +100,8 @@ class Batch:
             else:
                 working *= weights
                 scores *= weights
-            self.steps.add(survey.sums, rows, working, scores)
-        return survey
+            self.steps.add(state.sums, rows, working, scores)
+        return state
 
 
 def _tile(values: FloatArray, fits: slice | IntArray, rows: slice) -> FloatArray:

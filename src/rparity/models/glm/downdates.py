@@ -9,15 +9,15 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, chunks
 from rparity.data.splits import Splits
-from rparity.models.glm.least_squares import TILE_ELEMENTS, Basis, gram_of, solve_grams
-from rparity.models.glm.steps import GramSteps
+from rparity.models.glm.irls_steps import GramSteps
+from rparity.models.glm.least_squares import TILE_ELEMENTS, OrthonormalBasis, gram_of, solve_grams
 
 #: A subtraction that leaves less than this of some direction keeps too few digits: refit instead.
 _SMALLEST_REMAINDER = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Updates:
+class Downdates:
     """How each split's fit differs from the full fit."""
 
     #: In the basis' coefficients: splits x rank.
@@ -29,14 +29,14 @@ class Updates:
 
 
 @dataclass(frozen=True, eq=False)
-class LinearUpdater:
+class Downdater:
     """The full fit's basis and residuals, from which every split's fit follows."""
 
-    basis: Basis
+    basis: OrthonormalBasis
     residuals: FloatArray
     weights: FloatArray | None
 
-    def update(self, splits: Splits) -> Updates:
+    def update(self, splits: Splits) -> Downdates:
         if splits.train_rows is not None:
             return self._from_counts(splits)
         if (splits.test_sizes == 1).all():
@@ -61,7 +61,7 @@ class LinearUpdater:
     def _floor(self) -> float:
         return max(_SMALLEST_REMAINDER, self.basis.aliasing_floor)
 
-    def _without_one_row(self, splits: Splits) -> Updates:
+    def _without_one_row(self, splits: Splits) -> Downdates:
         """The Sherman-Morrison formula."""
         rows = splits.test_rows
         weights = 1.0 if self.weights is None else self.weights[rows]
@@ -72,12 +72,12 @@ class LinearUpdater:
         trusted = remainder > self._floor
         pull = -weights * self.residuals[rows] / np.where(trusted, remainder, 1.0)
         directions *= pull[:, None]
-        return Updates(directions, pull * reach, trusted)
+        return Downdates(directions, pull * reach, trusted)
 
-    def _without_rows(self, splits: Splits) -> Updates:
+    def _without_rows(self, splits: Splits) -> Downdates:
         """Subtract each split's held-out rows from the full Gram matrix."""
         rank, sizes = self.basis.columns.shape[1], splits.test_sizes
-        updates = Updates(
+        updates = Downdates(
             np.empty((len(splits), rank)),
             np.empty(len(splits.test_rows)),
             np.empty(len(splits), dtype=bool),
@@ -103,14 +103,14 @@ class LinearUpdater:
             updates.held_out[listed] = (columns @ changes[..., None])[real, 0]
         return updates
 
-    def _from_counts(self, splits: Splits) -> Updates:
+    def _from_counts(self, splits: Splits) -> Downdates:
         weights = splits.counts() if self.weights is None else splits.counts() * self.weights
         steps = self._steps
         sums = steps.empty(len(splits))
         steps.add(sums, slice(None), weights, weights * self.residuals)
         step = steps.solve(sums, np.zeros((len(splits), steps.columns.shape[1])))
         changes = step.coefficients @ steps.columns.T
-        return Updates(
+        return Downdates(
             step.coefficients, changes[splits.test_owners, splits.test_rows], step.trusted
         )
 
