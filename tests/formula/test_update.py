@@ -33,3 +33,19 @@ def test_terms_of_columns(want, mtcars):
     frame = model_frame(want["formula"], mtcars)
     assert list(frame.term_labels) == list(want["labels"])
     assert frame.assign.tolist() == want["assign"]
+
+
+def test_a_dot_is_written_out():
+    assert expand("y ~ .-a", ("y", "a", "b c")).expanded == "y ~ a + `b c` - a"
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ factor(cyl):wt", "mpg ~ 0 + factor(cyl) + offset(am)"])
+def test_other_terms_on_the_same_rows(formula, mtcars):
+    arguments = {"subset": "hp > 70", "weights": "disp", "offset": "vs"}
+    wide = model_frame("mpg ~ wt * factor(cyl) + offset(am)", mtcars, **arguments)
+    got, want = wide.with_formula(formula), model_frame(formula, mtcars, **arguments)
+    assert got.column_names == want.column_names
+    for name in ("matrix", "offset", "weights", "rows"):
+        assert getattr(got, name).tolist() == getattr(want, name).tolist()
+    with pytest.raises(rp.FormulaError, match="hp is not a variable"):
+        wide.with_formula("mpg ~ hp")

@@ -19,19 +19,19 @@ from rparity.formula.syntax import Call, Constant, Group, Name, Node, spelled
 
 _SCHEMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
 _KEEP_CONTRASTS = ("I", "identity", "as.factor")
-_MAX_POLY_LEVELS = 95
-_EXACT_POLY_LEVELS = 22
-_CACHED_CELLS = 64
+_MAX_POLY_LEVELS = 95  # the limit of R's contr.poly
+_EXACT_POLY_LEVELS = 22  # past it, R's QR finds the powers of 1, 2, ... to be collinear
+_CACHED_CELLS = 64  # a cached table of so many combinations of levels takes at most 32 KB
 
 
-class Given(NamedTuple):
+class StoredContrasts(NamedTuple):
     """A contrast matrix that came with a factor from R."""
 
     names: tuple[str, ...]
     columns: tuple[tuple[float, ...], ...]
 
 
-Scheme = str | Given
+Scheme = str | StoredContrasts
 
 
 class Coding(NamedTuple):
@@ -44,12 +44,12 @@ class Coding(NamedTuple):
 
     @property
     def width(self) -> int:
-        if isinstance(self.scheme, Given):
+        if isinstance(self.scheme, StoredContrasts):
             return len(self.scheme.names)
         return self.size - (self.scheme != "dummy")
 
     def suffixes(self, levels: tuple[str, ...]) -> tuple[str, ...]:
-        if isinstance(self.scheme, Given):
+        if isinstance(self.scheme, StoredContrasts):
             return self.scheme.names
         if self.scheme == "dummy":
             return levels
@@ -109,7 +109,7 @@ def stored_scheme(node: Node, table: Table) -> Scheme | None:
         return None
     if "scheme" in stored:
         return one_of(f"The contrasts stored on {node.name!r}", stored["scheme"], _SCHEMES)
-    return Given(tuple(stored["names"]), tuple(map(tuple, stored["columns"])))
+    return StoredContrasts(tuple(stored["names"]), tuple(map(tuple, stored["columns"])))
 
 
 def schemes_for(
@@ -196,7 +196,7 @@ def _every_cell(codings: tuple[Coding, ...]) -> FloatArray:
 def _contrast_matrix(each: Coding) -> Any:
     import patsy
 
-    if isinstance(each.scheme, Given):
+    if isinstance(each.scheme, StoredContrasts):
         return patsy.ContrastMatrix(np.transpose(each.scheme.columns), list(each.scheme.names))
     levels = list(range(each.size))
     if each.scheme == "dummy":

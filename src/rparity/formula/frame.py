@@ -13,19 +13,22 @@ from rparity.data.factors import Factor
 from rparity.data.frames import Table
 from rparity.data.splits import Splits
 from rparity.errors import InputError
-from rparity.formula import training
-from rparity.formula.caveats import caveats_of
+from rparity.formula import relearning
+from rparity.formula.column_layout import ColumnLayout, lay_out
 from rparity.formula.contrasts import Scheme
-from rparity.formula.design import Design, lay_out
-from rparity.formula.evaluate import Scope
+from rparity.formula.evaluator import Evaluator
 from rparity.formula.functions.bases import Spline
+from rparity.formula.lacking_levels import check_levels
 from rparity.formula.newdata import new_values
 from rparity.formula.syntax import Call, names_in
-from rparity.formula.terms import Terms
+from rparity.formula.terms import Terms, expand
+from rparity.formula.validation_warning import caveats_of
 from rparity.formula.values import Matrix, Value, is_labels, numbers, own_rows, vector
 from rparity.formula.variables import OFFSET, WEIGHTS, Variables
+from rparity.typing import Data
 
-# From this many numbers on, variables are copied straight to their places in the matrix.
+# From this many numbers on, variables are copied straight to their places in the matrix. Below
+# it a second copy stays in the processor's cache, and costs less than the bookkeeping.
 _COPY_ONCE = 50_000
 
 
@@ -93,8 +96,8 @@ class ModelFrame:
         }
         if plain:
             # The other columns take no memory until they are written.
-            self._storage = self._design.allocate(self.n)
-            for parts, start, _ in self._design.blocks:
+            self._storage = self._layout.allocate(self.n)
+            for parts, start, _ in self._layout.blocks:
                 if len(parts) == 1 and (key := parts[0].variable) in plain:
                     column = vector(values[key])
                     if rows is None:
@@ -127,6 +130,7 @@ class ModelFrame:
 
     @property
     def response_name(self) -> str:
+        """The response as R prints it."""
         return self.terms.response.text
 
     @property
@@ -137,10 +141,12 @@ class ModelFrame:
 
     @property
     def intercept(self) -> bool:
+        """Whether the first column is the intercept's."""
         return self.terms.intercept
 
     @property
     def weights(self) -> FloatArray | None:
+        """The argument `weights`."""
         return numbers(self._values[WEIGHTS]) if WEIGHTS in self._values else None
 
     @cached_property
@@ -160,12 +166,13 @@ class ModelFrame:
         return self._n_given - int(used)
 
     @cached_property
-    def _design(self) -> Design:
+    def _layout(self) -> ColumnLayout:
         return lay_out(self.terms, self._values, self._schemes)
 
     @property
     def column_names(self) -> tuple[str, ...]:
-        return self._design.column_names
+        """R's names for the columns of `matrix`."""
+        return self._layout.column_names
 
     @property
     def term_labels(self) -> tuple[str, ...]:
@@ -175,18 +182,18 @@ class ModelFrame:
     @property
     def assign(self) -> IntArray:
         """Each column's term, as R's `attr(X, "assign")`: 0 is the intercept, 1 the first term."""
-        widths = [int(self.intercept)] + [b.stop - b.start for b in self._design.blocks]
+        widths = [int(self.intercept)] + [b.stop - b.start for b in self._layout.blocks]
         return np.repeat(np.arange(len(widths)), widths)
 
     @cached_property
     def matrix(self) -> FloatArray:
         """R's `model.matrix`, in Fortran order."""
-        design, written = self._design, set(self._places.values())
-        matrix = self._storage if written else design.allocate(self.n)
-        design.fill(matrix, self._values, [b for b in design.blocks if b.start not in written])
+        layout, written = self._layout, set(self._places.values())
+        matrix = self._storage if written else layout.allocate(self.n)
+        layout.fill(matrix, self._values, [b for b in layout.blocks if b.start not in written])
         return matrix
 
-    def new_matrix(self, newdata: Any) -> tuple[FloatArray, FloatArray | None]:
+    def new_matrix(self, newdata: Data) -> tuple[FloatArray, FloatArray | None]:
         """The design matrix and offset of new rows, under all that the fit learned.
 
         A row with a missing value has NaN.
@@ -197,12 +204,12 @@ class ModelFrame:
                 'as R text, such as offset="log(exposure)", or as offset() in the formula.'
             )
         n, values = self._new_values(newdata, (*self.terms.predictors, *self._offset_keys))
-        matrix = self._design.allocate(n)
-        self._design.fill(matrix, values)
+        matrix = self._layout.allocate(n)
+        self._layout.fill(matrix, values)
         matrix[np.isnan(matrix).any(axis=1)] = np.nan
         return matrix, self._total_offset(values)
 
-    def _new_values(self, newdata: Any, keys: Iterable[str]) -> tuple[int, dict[str, Value]]:
+    def _new_values(self, newdata: Data, keys: Iterable[str]) -> tuple[int, dict[str, Value]]:
         nodes = {key: self._nodes[key] for key in keys}
         return new_values(newdata, nodes, self._values, self._memory, self._columns, self._times)
 
@@ -233,7 +240,7 @@ class ModelFrame:
             )
         return self._side_by_side(self.n, self._values)
 
-    def new_predictors(self, newdata: Any) -> FloatArray:
+    def new_predictors(self, newdata: Data) -> FloatArray:
         """`predictors` for new rows, with NaN where a value is missing."""
         return self._side_by_side(*self._new_values(newdata, self.terms.predictors))
 
@@ -242,14 +249,9 @@ class ModelFrame:
 
         None if no predictor learns from the rows, as `scale(x)` does: all splits then share them.
         """
-        if not (relearners := self._relearners):
+        if not self.learns_from_rows:
             return None
-
-        def relearn(splits: Splits, j: int) -> FloatArray:
-            learned = {key: each.columns(each.learn(splits, j)) for key, each in relearners.items()}
-            return self._side_by_side(self.n, self._values | learned)
-
-        return relearn
+        return lambda splits, j: next(self.by_training_set(splits[j : j + 1], False))[1].predictors
 
     def _side_by_side(self, n: int, values: Mapping[str, Value]) -> FloatArray:
         columns: list[FloatArray] = []
@@ -272,16 +274,13 @@ class ModelFrame:
         """The frame whose terms learned only from the rows used. R's `glm` learns from all."""
         if not self._learned_elsewhere:
             return self
-        values, memory, bases = dict(self._values), dict(self._memory), dict(self._bases)
-        frame = object.__new__(ModelFrame)
-        stale = ("_design", "_storage", "matrix", "offset", "_relearners")
-        frame.__dict__.update(item for item in vars(self).items() if item[0] not in stale)
-        frame._memory, frame._bases, frame._places = memory, bases, {}
+        values, memory = dict(self._values), dict(self._memory)
+        frame = self._variant(_memory=memory, _bases=dict(self._bases))
         frame._learned_elsewhere = False
         for key in self._pooling:
-            scope = Scope(self._sources, earlier=self._memory)
-            again = Variables(self.n, self._nodes, memory=scope.memory)
-            again.compute(key, scope)
+            evaluator = Evaluator(self._sources, earlier=self._memory)
+            again = Variables(self.n, self._nodes, memory=evaluator.memory)
+            again.compute(key, evaluator)
             # cut(x, quantile(x)) loses its lowest row each time. Once is what the user asked for.
             if not again.missing:
                 values.update(again.values)
@@ -290,6 +289,28 @@ class ModelFrame:
         frame._keep_values(values, None)
         return frame
 
+    def _variant(self, **attributes: object) -> ModelFrame:
+        """A frame on the same rows with some attributes replaced, and nothing derived from them."""
+        frame, kind = object.__new__(ModelFrame), vars(ModelFrame)
+        own = {name: value for name, value in vars(self).items() if name not in kind}
+        frame.__dict__.update(own, _places={}, _storage=None, **attributes)
+        if self.terms.offsets == frame.terms.offsets and all(
+            frame._values[key] is self._values[key] for key in self._offset_keys
+        ):
+            frame.offset = self.offset
+        return frame
+
+    def with_formula(self, formula: str) -> ModelFrame:
+        """The frame of other terms on the same rows. They may use only this frame's variables."""
+        terms = expand(formula, self.terms.dot_columns)
+        for key in (terms.response.text, *terms.predictors, *terms.offsets):
+            if key not in self._values:
+                raise terms.variables[key].error(f"{key} is not a variable of {self.formula}.")
+        keys = {*terms.variables, WEIGHTS, OFFSET} - terms.unused
+        pooling = {key: calls for key, calls in self._pooling.items() if key in keys}
+        bases = {key: data for key, data in self._bases.items() if key in keys}
+        return self._variant(terms=terms, _pooling=pooling, _bases=bases)
+
     def check_levels(self, splits: Splits, everywhere: bool) -> None:
         """Refuse splits that must predict a level that their training rows lack.
 
@@ -297,44 +318,57 @@ class ModelFrame:
         """
         for key in self.terms.predictors:
             if isinstance(value := self._values[key], Factor) and is_labels(value):
-                training.check_levels(key, value, splits, everywhere)
+                check_levels(key, value, splits, everywhere)
+
+    @property
+    def learns_from_rows(self) -> bool:
+        """Whether a training set can change the frame, as it does one with `ns(x, 4)`."""
+        return bool(self._bases)
+
+    def learned_from(self, rows: IntArray) -> ModelFrame:
+        """All rows, under what these training rows learn."""
+        splits = Splits.of(self.n, [rows[:0]], [rows], noun="split")
+        return next(self.by_training_set(splits, everywhere=False))[1]
 
     def split_matrices(
         self, splits: Splits, span_only: bool = True
     ) -> Iterator[tuple[IntArray, FloatArray]]:
-        """The positions of splits that learn alike, and the matrix of all rows under that.
+        """`by_training_set`, with each frame's matrix in its place."""
+        return ((at, each.matrix) for at, each in self.by_training_set(splits, False, span_only))
 
-        With `span_only`, any matrix with the same column space will do. Where `matrix` serves,
-        it is yielded itself.
+    def by_training_set(
+        self, splits: Splits, everywhere: bool, span_only: bool = False
+    ) -> Iterator[tuple[IntArray, ModelFrame]]:
+        """The positions of splits that learn alike, and all rows under what they learn.
+
+        The splits predict their held-out rows, or all rows if `everywhere`. With `span_only`, any
+        matrix with the same column space will do. Where this frame serves, it is yielded itself.
         """
+        self.check_levels(splits, everywhere)
         moving = [key for key in self._bases if not (span_only and self._keeps_span(key))]
         if not moving:
-            yield np.arange(len(splits)), self.matrix
+            yield np.arange(len(splits)), self
             return
         relearners = [self._relearners[key] for key in moving]
-        for positions, bases in training.group_splits(relearners, splits):
+        for positions, bases in relearning.group_splits(relearners, splits):
             changed = {
                 key: relearner.columns(basis)
                 for key, relearner, basis in zip(moving, relearners, bases, strict=True)
                 if basis.state != self._memory[key].state
             }
-            matrix = self.matrix
-            if changed:
-                matrix = matrix.copy(order="F")
-                self._design.fill(matrix, self._values | changed, self._design.holding(changed))
-            yield positions, matrix
+            yield positions, self._variant(_values=self._values | changed) if changed else self
 
     def _keeps_span(self, key: str) -> bool:
         return not isinstance(self._memory[key], Spline) and key in self._shiftable
 
     @cached_property
     def _shiftable(self) -> set[str]:
-        return {key for key in self._bases if training.absorbs_shifts(self._design, key)}
+        return {key for key in self._bases if relearning.absorbs_shifts(self._layout, key)}
 
     @cached_property
-    def _relearners(self) -> dict[str, training.Relearner]:
+    def _relearners(self) -> dict[str, relearning.Relearner]:
         return {
-            key: training.Relearner(call, self._memory, data, self._sources)
+            key: relearning.Relearner(call, self._memory, data, self._sources)
             for key, data in self._bases.items()
             if isinstance(call := self._nodes[key], Call)
         }

@@ -9,7 +9,7 @@ import numpy as np
 from rparity.data.factors import Factor, Logical, Text
 from rparity.data.frames import Table
 from rparity.errors import InputError
-from rparity.formula.evaluate import Scope, unknown_column
+from rparity.formula.evaluator import Evaluator, unknown_column
 from rparity.formula.syntax import Name, Node, walk
 from rparity.formula.values import Matrix, Value, is_labels, labelled_like, missing_in, numbers
 
@@ -37,10 +37,10 @@ def new_values(
             sources[part.name] = _like_source(part.name, table[part.name], columns[part.name])
     for name in table.times.keys() - times.keys():
         raise InputError(f"Column {name!r} holds dates or times in newdata, but not in the fit.")
-    scope = Scope(sources, memory)
+    evaluator = Evaluator(sources, memory)
     values = {}
     for key, node in nodes.items():
-        value = scope.value(node)
+        value = evaluator.value(node)
         if len(value) != table.n:
             raise node.error(f"This has {len(value)} values, but newdata has {table.n} rows.")
         values[key] = _like_variable(node, value, fitted[key])

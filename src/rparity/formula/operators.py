@@ -92,7 +92,7 @@ def is_in(left: Value, right: Value) -> Logical:
 
 
 def steps(start: float, stop: float, step: float) -> FloatArray:
-    count = (stop - start) / step + 1e-10 if step else -1.0
+    count = (stop - start) / step + 1e-10 if step else -1.0  # the fuzz in R's help on seq
     if not 0 <= count < MAX_SEQUENCE:
         raise InputError(
             f"Steps of {step:g} do not lead from {start:g} to {stop:g} within the limit of "

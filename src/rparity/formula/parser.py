@@ -24,10 +24,11 @@ from rparity.formula.syntax import (
     Unary,
     quoted,
     spelled,
+    walk,
 )
 
-MAX_LENGTH = 200_000
-MAX_NESTING = 100
+MAX_LENGTH = 200_000  # room to list 20,000 columns by name
+MAX_NESTING = 100  # at a few calls a level, well inside Python's recursion limit of 1,000
 _TOO_DEEP = f"The nesting is deeper than the limit of {MAX_NESTING}. Compute a part beforehand."
 
 _TOKEN = re.compile(
@@ -259,3 +260,28 @@ def _unquote(token: _Token) -> str:
         return ESCAPES.get(code, code)
 
     return token.text if token.kind == "word" else _ESCAPE.sub(unescape, token.text[1:-1])
+
+
+def with_dot_as(expression: Node, meaning: Node) -> str:
+    """An expression's source with `meaning` for each dot, in parentheses where it needs them."""
+    wrapped = {
+        operand
+        for node in walk(expression)
+        if isinstance(node, Chain | Unary)
+        for position, operand in enumerate(node.operands)
+        if _needs_parentheses(meaning, node, position)
+    }
+    source, done, pieces = expression.span.source, expression.span.start, []
+    for node in walk(expression):
+        if isinstance(node, Name) and node.name == ".":
+            text = f"({meaning.text})" if node in wrapped else meaning.text
+            pieces += [source[done : node.span.start], text]
+            done = node.span.end
+    return "".join(pieces) + source[done : expression.span.end]
+
+
+def _needs_parentheses(operand: Node, within: Compound, position: int) -> bool:
+    if precedence(operand) != precedence(within):
+        return precedence(operand) < precedence(within)
+    # Of the operators, only arithmetic other than a power reads from left to right.
+    return position > 0 or not isinstance(within, Chain) or within.operators[0] not in "+-*/"

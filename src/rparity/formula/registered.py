@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rparity.arrays import read_only
 from rparity.data.factors import Factor, Logical, Text
@@ -23,7 +24,9 @@ SPECIAL_FORMS = ("cbind", "C")
 REGISTERED: dict[str, Portable] = {}
 
 
-def register_function(name: str, function: Callable[..., Any]) -> None:
+def register_function(
+    name: str, function: Callable[..., ArrayLike | pd.Categorical | pd.DataFrame]
+) -> None:
     """Let formulas call a Python function.
 
     Parameters
@@ -35,6 +38,10 @@ def register_function(name: str, function: Callable[..., Any]) -> None:
         a pandas Categorical, text as an array of objects, and a constant as a Python value. A
         dot in an argument's name becomes an underscore. It returns one value, or one row of
         numbers, for each row, computed from that row alone.
+
+    See Also
+    --------
+    glm, lm, loess, learner : The functions that take a formula.
 
     Examples
     --------

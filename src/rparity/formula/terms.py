@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from rparity.formula.parser import parse
+from rparity.formula.parser import parse, with_dot_as
 from rparity.formula.syntax import (
     Call,
     Chain,
@@ -20,7 +20,7 @@ from rparity.formula.syntax import (
     walk,
 )
 
-MAX_TERMS = 25_000
+MAX_TERMS = 25_000  # as many as a design may have columns
 _MAX_PRODUCTS = 1_000_000  # pairs of terms multiplied, before repeats are merged
 
 _SHAPE = "A formula needs a response, one ~ and the terms, as in y ~ x."
@@ -28,7 +28,7 @@ _SHAPE = "A formula needs a response, one ~ and the terms, as in y ~ x."
 #: The variables of a term, by their texts, in the order of their first mention.
 Term = tuple[str, ...]
 # An ordered set of terms, each a set of positions among the variables.
-_Sum = dict[frozenset[int], None]
+_TermSet = dict[frozenset[int], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,16 @@ class Terms:
     dot_columns: tuple[str, ...]
 
     @cached_property
+    def expanded(self) -> str:
+        """R's `formula(fit)`: the formula with the columns in place of a dot."""
+        if "." not in names_in(self.whole):
+            return self.whole.text
+        columns = parse(" + ".join(map(spelled, self.dot_columns)) or "1")
+        return parse(with_dot_as(self.whole, columns)).text
+
+    @cached_property
     def labels(self) -> tuple[str, ...]:
+        """Each term as R labels it."""
         return tuple(":".join(term) for term in self.terms)
 
     @cached_property
@@ -59,6 +68,7 @@ class Terms:
 
     @cached_property
     def unused(self) -> frozenset[str]:
+        """The variables that are only subtracted."""
         return frozenset(self.variables) - {self.response.text, *self.predictors, *self.offsets}
 
 
@@ -126,7 +136,7 @@ class _Expansion:
         self._adding = True
         self._products = 0
 
-    def sum(self, node: Node) -> _Sum:
+    def sum(self, node: Node) -> _TermSet:
         if isinstance(node, Group):
             return self.sum(node.operands[0])
         if isinstance(node, Constant):
@@ -166,7 +176,7 @@ class _Expansion:
         self.nodes.setdefault(node.text, node)
         return frozenset([self._positions.setdefault(node.text, len(self._positions))])
 
-    def _join(self, left: _Sum, operator: str, operand: Node, whole: Node) -> _Sum:
+    def _join(self, left: _TermSet, operator: str, operand: Node, whole: Node) -> _TermSet:
         if operator == "^":
             return self._power(left, operand, whole)
         self._adding ^= operator == "-"
@@ -189,7 +199,7 @@ class _Expansion:
             return left | self._product([frozenset[int]().union(*left)], right, whole)
         return self._product(left, [frozenset[int]().union(*right)], whole)
 
-    def _power(self, base: _Sum, exponent: Node, whole: Node) -> _Sum:
+    def _power(self, base: _TermSet, exponent: Node, whole: Node) -> _TermSet:
         power = exponent.value if isinstance(exponent, Constant) else None
         if not isinstance(power, float) or not power.is_integer() or power < 2:
             raise exponent.error(
@@ -205,8 +215,8 @@ class _Expansion:
 
     def _product(
         self, left: Iterable[frozenset[int]], right: Iterable[frozenset[int]], whole: Node
-    ) -> _Sum:
-        terms: _Sum = {}
+    ) -> _TermSet:
+        terms: _TermSet = {}
         others = list(right)
         for term in left:
             self._spend(len(others) * (1 + len(term) // 50), whole)
@@ -221,7 +231,7 @@ class _Expansion:
                 f"Expanding this takes more than the limit of {_MAX_PRODUCTS:,} steps."
             )
 
-    def _check_size(self, terms: _Sum, node: Node) -> _Sum:
+    def _check_size(self, terms: _TermSet, node: Node) -> _TermSet:
         if len(terms) > MAX_TERMS:
             raise node.error(f"This expands to more than the limit of {MAX_TERMS:,} terms.")
         return terms

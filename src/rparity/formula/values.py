@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)\s*",
 _MISSING_MARK = re.compile(r"[\W_]*(n[/.]?[ad]|nan|null|missing|div/0|value)?[\W_]*", re.I)
 
 
-class Unnamed(tuple[str, ...]):
+class ColumnNumbers(tuple[str, ...]):
     """The numbers that stand in for the names of a matrix's columns."""
 
 
@@ -33,7 +33,7 @@ class Matrix:
 
     @classmethod
     def numbered(cls, values: FloatArray) -> Matrix:
-        return cls(values, Unnamed(map(str, range(1, values.shape[1] + 1))))
+        return cls(values, ColumnNumbers(map(str, range(1, values.shape[1] + 1))))
 
     def __len__(self) -> int:
         return len(self.values)

@@ -12,8 +12,8 @@ from rparity.arrays import BoolArray, IntArray
 from rparity.data.factors import Factor, Text
 from rparity.data.frames import Table
 from rparity.errors import InputError
-from rparity.formula.evaluate import Scope, unknown_column
-from rparity.formula.functions.bases import Basis
+from rparity.formula.evaluator import Evaluator, unknown_column
+from rparity.formula.functions.bases import LearnedBasis
 from rparity.formula.syntax import Name, Node, names_in
 from rparity.formula.terms import Terms
 from rparity.formula.values import Matrix, Value, missing_in, numbers, stray_text, vector
@@ -41,12 +41,12 @@ class Variables:
     #: Where each variable is missing, if anywhere.
     missing: dict[str, BoolArray] = field(default_factory=dict)
     #: The variables that may have infinite values.
-    _suspects: list[str] = field(default_factory=list)
+    _not_finite: list[str] = field(default_factory=list)
 
-    def compute(self, key: str, scope: Scope) -> None:
+    def compute(self, key: str, evaluator: Evaluator) -> None:
         node = self.nodes[key]
-        scope.pooling, scope.undefined = [], []
-        value = scope.value(node)
+        evaluator.pooling, evaluator.undefined = [], []
+        value = evaluator.value(node)
         if len(value) != self.n:
             raise node.error(
                 f"This must have one value for each of {self.n} rows; got {len(value)}."
@@ -58,12 +58,12 @@ class Variables:
                 value = vector(value)
             except InputError as error:
                 raise node.error(f"{key[:-1]}: {error}") from None
-        if scope.pooling:
-            self.pooling[key] = scope.pooling
-            if isinstance(self.memory.get(key), Basis):
-                self.bases[key] = scope.learned_from
-        if scope.undefined:
-            self.undefined[key] = scope.undefined[0]
+        if evaluator.pooling:
+            self.pooling[key] = evaluator.pooling
+            if isinstance(self.memory.get(key), LearnedBasis):
+                self.bases[key] = evaluator.learned_from
+        if evaluator.undefined:
+            self.undefined[key] = evaluator.undefined[0]
         self.add(key, value)
 
     def add(self, key: str, value: Value) -> None:
@@ -74,10 +74,10 @@ class Variables:
             return
         array = value.values if isinstance(value, Matrix) else value
         if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(array)) < array.size:
-            self._suspects.append(key)
+            self._not_finite.append(key)
             self.missing[key] = missing_in(value)
 
-    def compute_all(self, terms: Terms, table: Table, scope: Scope) -> None:
+    def compute_all(self, terms: Terms, table: Table, evaluator: Evaluator) -> None:
         for key, node in self.nodes.items():
             if key in terms.unused and isinstance(node, Name):
                 # It drops the rows where it is missing, as in R, but may be of any type.
@@ -85,7 +85,7 @@ class Variables:
                     raise unknown_column(node, table.names, "data")
                 self.missing[key] = table.missing(node.name)
             else:
-                self.compute(key, scope)
+                self.compute(key, evaluator)
         for key in terms.unused:
             self.values.pop(key, None)
             self.pooling.pop(key, None)
@@ -114,10 +114,10 @@ class Variables:
 
     def check_values(self, rows: IntArray | None) -> None:
         """Refuse infinities and negative weights in the kept rows."""
-        if not self._suspects and WEIGHTS not in self.values:
+        if not self._not_finite and WEIGHTS not in self.values:
             return
         kept, positions = (slice(None), np.arange(self.n)) if rows is None else (rows, rows)
-        for key in self._suspects:
+        for key in self._not_finite:
             if key in self.values:
                 infinite = np.isinf(numbers(self.values[key])[kept]).reshape(len(positions), -1)
                 if len(found := np.flatnonzero(infinite.any(axis=1))):

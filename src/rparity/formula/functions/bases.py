@@ -12,7 +12,7 @@ import numpy as np
 from rparity.arrays import FloatArray
 from rparity.data.factors import Logical
 from rparity.errors import InputError
-from rparity.formula import curves
+from rparity.formula import basis_columns
 from rparity.formula.functions.registry import Kind, Transform, builtin
 from rparity.formula.functions.summaries import mean, quantiles
 from rparity.formula.values import Matrix, Value, flag, numbers, vector, whole
@@ -20,7 +20,7 @@ from rparity.formula.values import Matrix, Value, flag, numbers, vector, whole
 MAX_BASIS = 1_000  # columns of one polynomial or spline
 
 
-class Basis(Transform):
+class LearnedBasis(Transform):
     """Columns computed from numbers."""
 
     @property
@@ -48,21 +48,14 @@ def _columns(data: tuple[Value, ...]) -> list[FloatArray]:
 
 
 @dataclass(frozen=True, eq=False)
-class Polynomial(Basis):
+class Polynomial(LearnedBasis):
     degree: int
     #: A row a column of the result: each variable's power in it.
     powers: tuple[tuple[int, ...], ...]
     #: For each variable; None for raw powers.
     recurrences: tuple[FloatArray, ...] | None
-    n_arguments: int
-
-    @property
-    def arity(self) -> int:
-        return self.n_arguments
-
-    @property
-    def pools_rows(self) -> bool:
-        return self.recurrences is not None
+    arity: int = 1
+    pools_rows: bool = True
 
     @property
     def state(self) -> Hashable:
@@ -71,9 +64,9 @@ class Polynomial(Basis):
     def apply(self, *data: Value) -> Matrix:
         columns = _columns(data)
         if self.recurrences is None:
-            singles = [curves.raw_powers(x, self.degree) for x in columns]
+            singles = [basis_columns.raw_powers(x, self.degree) for x in columns]
         else:
-            singles = list(map(curves.orthogonal_powers, columns, self.recurrences))
+            singles = list(map(basis_columns.orthogonal_powers, columns, self.recurrences))
         names = tuple(".".join(map(str, powers)) for powers in self.powers)
         if len(singles) == 1:
             return Matrix(singles[0][1:].T, names)
@@ -113,19 +106,18 @@ def _poly(
         raise InputError(f"This has more than the limit of {MAX_BASIS:,} columns.")
     recurrences = None
     if not flag(raw, "raw"):
-        recurrences = tuple(curves.recurrence(_finite(column), highest) for column in columns)
-    return Polynomial(highest, _power_table(len(columns), highest), recurrences, 1 + len(others))
+        recurrences = tuple(
+            basis_columns.recurrence(_finite(column), highest) for column in columns
+        )
+    powers = _power_table(len(columns), highest)
+    return Polynomial(highest, powers, recurrences, 1 + len(others), recurrences is not None)
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling(Basis):
+class Scaling(LearnedBasis):
     centers: FloatArray
     scales: FloatArray
-    learned: bool
-
-    @property
-    def pools_rows(self) -> bool:
-        return self.learned
+    pools_rows: bool = True
 
     @property
     def state(self) -> Hashable:
@@ -161,17 +153,13 @@ def _scale(x: Value, center: Value | None = None, scale: Value | None = None) ->
 
 
 @dataclass(frozen=True, eq=False)
-class Spline(Basis):
+class Spline(LearnedBasis):
     knots: tuple[float, ...]
     boundary: tuple[float, float]
     degree: int
     intercept: bool
     natural: bool
-    learned: bool
-
-    @property
-    def pools_rows(self) -> bool:
-        return self.learned
+    pools_rows: bool = True
 
     @property
     def state(self) -> Hashable:
@@ -180,9 +168,11 @@ class Spline(Basis):
     def apply(self, *data: Value) -> Matrix:
         x = vector(data[0])
         if self.natural:
-            values = curves.natural_splines(x, self.knots, self.boundary, self.intercept)
+            values = basis_columns.natural_splines(x, self.knots, self.boundary, self.intercept)
         else:
-            values = curves.b_splines(x, self.knots, self.boundary, self.degree, self.intercept)
+            values = basis_columns.b_splines(
+                x, self.knots, self.boundary, self.degree, self.intercept
+            )
         return Matrix(values, tuple(Matrix.numbered(values).names))  # in R they are real names
 
 

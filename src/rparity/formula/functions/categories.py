@@ -41,10 +41,7 @@ class _Levels(Transform):
     listed: bool = False
     #: Whether a missing value is a level, the last.
     counts_missing: bool = False
-
-    @property
-    def pools_rows(self) -> bool:
-        return False
+    pools_rows = False
 
     def apply(self, *data: Value) -> Factor:
         known = set(self.levels)
@@ -194,11 +191,7 @@ class _Intervals(Transform):
     right: bool
     include_lowest: bool
     ordered: bool
-    from_range: bool
-
-    @property
-    def pools_rows(self) -> bool:
-        return self.from_range
+    pools_rows: bool = True
 
     def apply(self, *data: Value) -> Value:
         x = vector(data[0])
@@ -241,7 +234,7 @@ def _cut(
     elif len(names := given) != len(edges) - 1:
         raise InputError(f"There are {len(given)} labels for {len(edges) - 1} intervals.")
     ordered = flag(ordered_result, "ordered_result")
-    return _Intervals(edges, names, closed_right, lowest, ordered, from_range=len(breaks) == 1)
+    return _Intervals(edges, names, closed_right, lowest, ordered, pools_rows=len(breaks) == 1)
 
 
 def _equal_breaks(x: FloatArray, count: int) -> FloatArray:
@@ -249,7 +242,7 @@ def _equal_breaks(x: FloatArray, count: int) -> FloatArray:
     if not len(present) or not np.isfinite(present).all():
         raise InputError("Cutting into equal intervals needs finite values.")
     low, high = present.min(), present.max()
-    margin = (high - low or abs(low) or 1.0) / 1000
+    margin = (high - low or abs(low) or 1.0) / 1000  # as R's help on cut says, 0.1% of the range
     if low == high:
         return np.linspace(low - margin, high + margin, count + 1)
     return np.concatenate(

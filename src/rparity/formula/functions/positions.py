@@ -9,8 +9,8 @@ from rparity.formula.functions.registry import Kind, builtin
 from rparity.formula.operators import MAX_SEQUENCE
 from rparity.formula.syntax import COLUMNS, ELEMENTS
 from rparity.formula.values import (
+    ColumnNumbers,
     Matrix,
-    Unnamed,
     Value,
     flag,
     is_factor,
@@ -70,7 +70,7 @@ def _columns(x: Value, j: Value) -> Value:
         raise InputError(f"This chooses {len(chosen)} of {len(matrix.names)} columns.")
     if len(chosen) == 1:
         return matrix.values[:, chosen[0]]
-    if isinstance(matrix.names, Unnamed):
+    if isinstance(matrix.names, ColumnNumbers):
         return Matrix.numbered(matrix.values[:, chosen])
     return Matrix(matrix.values[:, chosen], tuple(matrix.names[at] for at in chosen))
 

@@ -30,15 +30,10 @@ class Kind(Enum):
 class Transform(ABC):
     """What a function learned from the fit's rows. It gives each row a value from that row."""
 
-    @property
-    def arity(self) -> int:
-        """How many of the call's first arguments are its data."""
-        return 1
-
-    @property
-    def pools_rows(self) -> bool:
-        """Whether learning from other rows could give a row another value."""
-        return True
+    #: How many of the call's first arguments are its data.
+    arity: int = 1
+    #: Whether learning from other rows could give a row another value.
+    pools_rows: bool = True
 
     @abstractmethod
     def apply(self, *data: Value) -> Value: ...

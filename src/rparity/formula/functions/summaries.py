@@ -85,6 +85,7 @@ def _median(x: Value, na_rm: Value | None = None) -> FloatArray:
 
 @builtin("mad", kind=Kind.SUMMARY)
 def _mad(x: Value, *, na_rm: Value | None = None) -> FloatArray:
+    # R's constant, 1 / qnorm(0.75) rounded, makes it estimate the sd of normal data.
     return 1.4826 * _summarise(lambda v: np.median(np.abs(v - np.median(v))), numbers(x), na_rm)
 
 

@@ -49,7 +49,7 @@ def _offset(object: Value) -> FloatArray:
 
 def _without_levels(value: Value) -> Value:
     """A factor as its codes, as R's ifelse and cbind take it."""
-    return Codes(value.levels).apply(value) if type(value) is Factor else value
+    return LevelCodes(value.levels).apply(value) if type(value) is Factor else value
 
 
 def _on_one_scale(values: Sequence[Value]) -> tuple[list[AnyArray], Factor | None]:
@@ -167,15 +167,12 @@ def _as_logical(x: Value) -> Logical:
 
 
 @dataclass(frozen=True)
-class Codes(Transform):
+class LevelCodes(Transform):
     """Numbers from any vector; from a factor, its positions among the fit's levels."""
 
     levels: tuple[str, ...] | None
     truncates: bool = False
-
-    @property
-    def pools_rows(self) -> bool:
-        return False
+    pools_rows = False
 
     def apply(self, *data: Value) -> Value:
         (x,) = data
@@ -192,7 +189,7 @@ class Codes(Transform):
 
 @builtin("as.numeric", "as.double", kind=Kind.LEARNER)
 def _as_numeric(x: Value) -> Transform:
-    return Codes(x.levels if isinstance(x, Factor) and is_factor(x) else None)
+    return LevelCodes(x.levels if isinstance(x, Factor) and is_factor(x) else None)
 
 
 @builtin("unclass", kind=Kind.LEARNER)
@@ -204,4 +201,4 @@ def _unclass(x: Value) -> Transform:
 
 @builtin("as.integer", kind=Kind.LEARNER)
 def _as_integer(x: Value) -> Transform:
-    return Codes(x.levels if isinstance(x, Factor) and is_factor(x) else None, truncates=True)
+    return LevelCodes(x.levels if isinstance(x, Factor) and is_factor(x) else None, truncates=True)

@@ -17,8 +17,7 @@ from rparity.data.factors import Factor
 from rparity.data.frames import as_factor
 from rparity.data.splits import Splits
 from rparity.errors import RparityError
-from rparity.formula import ModelFrame, model_frame
-from rparity.formula.training import check_levels
+from rparity.formula import ModelFrame, check_levels, model_frame
 from rparity.models.glm.least_squares import OrthonormalBasis
 
 #: How both engines name the dummy of one level, `C(x)[T.b]`, and a factor's source, `C(x, Sum)[`.

@@ -14,7 +14,7 @@ from rparity.formula import operators
 from rparity.formula.contrasts import requested_by
 from rparity.formula.functions import FUNCTIONS, Function, Kind, Transform
 from rparity.formula.functions.categories import as_plain_factor
-from rparity.formula.functions.vectors import Codes, cbind
+from rparity.formula.functions.vectors import LevelCodes, cbind
 from rparity.formula.registered import REGISTERED, SPECIAL_FORMS, UserCall
 from rparity.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
 from rparity.formula.values import Matrix, Value, is_factor, missing_in, own_rows
@@ -23,13 +23,13 @@ _Result = TypeVar("_Result")
 _TRUE = Logical.of(np.ones(1))
 _BASE_NAMES: dict[str, Value] = {"T": _TRUE, "F": Logical.of(np.zeros(1)), "pi": np.array([np.pi])}
 # The functions that can turn a number or a word into NaN, which R warns of.
-_PARTIAL = frozenset(
+_CAN_GIVE_NAN = frozenset(
     {"log", "logb", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh"}
     | {"qlogis", "qnorm", "as.numeric", "as.double", "as.integer"}
 )
 
 
-class Scope:
+class Evaluator:
     """One pass of evaluation over some rows.
 
     `memory` holds what each call learned, by the call's text. If it is given, the rows are new
@@ -104,7 +104,7 @@ class Scope:
         assert isinstance(node, Unary)
         if node.operator not in operators.UNARY:
             raise node.error("A formula has only one ~.")
-        return _blame(node, operators.UNARY[node.operator], self._value(node.operands[0]))
+        return _underlining(node, operators.UNARY[node.operator], self._value(node.operands[0]))
 
     def _chain(self, node: Chain) -> Value:
         value = self._value(node.operands[0])
@@ -117,7 +117,7 @@ class Scope:
                 other = self._summary(f"%in% {operand.text}", node, self._value, operand)
             else:
                 other = self._value(operand)
-            value = _blame(node, operators.BINARY[operator], value, other)
+            value = _underlining(node, operators.BINARY[operator], value, other)
         return value
 
     def _summary(self, key: str, node: Node, compute: Callable[..., Value], *of: Any) -> Value:
@@ -149,8 +149,8 @@ class Scope:
                 data = [self._value(each) for each in function.match(node)[0][: transform.arity]]
             else:
                 transform, data = self.learn(node)
-            value = _blame(node, transform.apply, *data)
-        if node.function in _PARTIAL:
+            value = _underlining(node, transform.apply, *data)
+        if node.function in _CAN_GIVE_NAN:
             undefined = missing_in(value)
             if undefined.any() and (undefined & ~missing_in(data[0])).any():
                 self.undefined.append(node)
@@ -171,7 +171,7 @@ class Scope:
         transform, values = self._invoke(node, FUNCTIONS[node.function])
         self.memory[node.text] = transform
         # The codes of factor(x) depend on which values the rows have; those of a column do not.
-        counts_levels = isinstance(transform, Codes)
+        counts_levels = isinstance(transform, LevelCodes)
         if transform.pools_rows or (
             counts_levels and is_factor(values[0]) and _finds_levels(node.operands[0])
         ):
@@ -191,7 +191,7 @@ class Scope:
         takes_na_rm = "na.rm" in function.leading + function.trailing
         if self._skips_missing and function.kind is Kind.SUMMARY and takes_na_rm:
             options["na_rm"] = _TRUE
-        return _blame(node, function.implementation, *values, **options), values
+        return _underlining(node, function.implementation, *values, **options), values
 
     def _other_call(self, node: Call) -> Value:
         if node.function == "cbind":
@@ -199,10 +199,10 @@ class Scope:
                 keyword or (operand.name if isinstance(operand, Name) else "")
                 for keyword, operand in zip(node.keywords, node.operands, strict=True)
             ]
-            return _blame(node, cbind, [self._value(each) for each in node.operands], names)
+            return _underlining(node, cbind, [self._value(each) for each in node.operands], names)
         if node.function == "C":
             value = self._value(requested_by(node)[0])
-            return _blame(node, as_plain_factor, value)
+            return _underlining(node, as_plain_factor, value)
         return self._user_call(node)
 
     def _user_call(self, node: Call) -> Value:
@@ -228,9 +228,9 @@ class Scope:
                     "cannot be computed for new data. Pass what it needs as an argument, as in "
                     f"{node.function}(x, mean(x))."
                 )
-            return _blame(node, self.memory[node.text], values, node.keywords, columns)
+            return _underlining(node, self.memory[node.text], values, node.keywords, columns)
         call = self.memory[node.text] = UserCall(node.function, function)
-        value = _blame(node, call.learn, values, node.keywords, columns)
+        value = _underlining(node, call.learn, values, node.keywords, columns)
         if call.pools_rows:
             self.pooling.append(node)
         return value
@@ -257,7 +257,9 @@ def _constant(node: Constant) -> Value | None:
     return np.array([node.value])
 
 
-def _blame(node: Node, compute: Callable[..., _Result], /, *args: Any, **options: Any) -> _Result:
+def _underlining(
+    node: Node, compute: Callable[..., _Result], /, *args: Any, **options: Any
+) -> _Result:
     """Compute, and underline the node in any error."""
     try:
         return compute(*args, **options)

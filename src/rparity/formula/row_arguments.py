@@ -9,7 +9,7 @@ from rparity.data.factors import Logical
 from rparity.data.frames import Table, as_column
 from rparity.errors import InputError, InputTypeError
 from rparity.formula.dates import with_dates_as_numbers
-from rparity.formula.evaluate import Scope
+from rparity.formula.evaluator import Evaluator
 from rparity.formula.functions.positions import checked_positions, positions
 from rparity.formula.parser import parse
 from rparity.formula.syntax import Node, spelled
@@ -39,7 +39,7 @@ def subset_rows(subset: Any, table: Table) -> IntArray:
     """The positions that `subset` chooses. As in R, they may repeat or be in any order."""
     n = table.n
     if isinstance(subset, str):
-        value: Value = Scope(table).pooled_value(argument_node(subset, table))
+        value: Value = Evaluator(table).pooled_value(argument_node(subset, table))
     elif np.ndim(subset) != 1:
         raise InputTypeError(
             f"subset must be R text, a mask or an array of positions; got {subset!r:.60}."

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from rparity.formula.functions import FUNCTIONS
+from rparity.formula.relearning import data_arguments
 from rparity.formula.syntax import Call, Chain, Node, walk
-from rparity.formula.training import data_arguments
 from rparity.formula.variables import WEIGHTS
 
 _BY_LABEL = ("cut", "factor", "ordered")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from rparity.arrays import IntArray
@@ -11,40 +10,28 @@ from rparity.data.frames import Table
 from rparity.errors import InputError, InputTypeError, warn
 from rparity.formula.contrasts import schemes_for, stored_scheme
 from rparity.formula.dates import with_dates_as_numbers
-from rparity.formula.evaluate import Scope
+from rparity.formula.evaluator import Evaluator
 from rparity.formula.frame import ModelFrame
-from rparity.formula.rows import argument_node, given_numbers, subset_rows
+from rparity.formula.row_arguments import argument_node, given_numbers, subset_rows
 from rparity.formula.terms import Terms, expand
 from rparity.formula.variables import OFFSET, WEIGHTS, Variables
+from rparity.typing import Contrasts, Data, RowArgument
 
 
 def model_frame(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    weights: Any = None,
-    subset: Any = None,
-    offset: Any = None,
-    contrasts: Mapping[str, str] | str | None = None,
+    weights: RowArgument | None = None,
+    subset: RowArgument | None = None,
+    offset: RowArgument | None = None,
+    contrasts: Contrasts | None = None,
     drop_first: bool = False,
 ) -> ModelFrame:
     """Evaluate a formula on data, as R's `model.frame` does for `glm`.
 
-    Parameters
-    ----------
-    formula : str
-        An R formula with a response.
-    data : DataFrame or dict
-        A pandas or polars frame, or a dict of columns. Rows go by position.
-    weights, offset : str or array, optional
-        R text to evaluate in `data`, or one number for each of its rows.
-    subset : str or array, optional
-        R text, a mask, or 0-based positions.
-    contrasts : dict or str, optional
-        A scheme such as "contr.sum" for each named factor, or one for all unordered factors.
-    drop_first : bool
-        Whether terms such as `ns(x, 4)` learn only from the rows that are kept. In R's `glm`
-        they learn from all rows.
+    The arguments are those of `glm`. With `drop_first`, terms such as `ns(x, 4)` learn only from
+    the rows that are kept. In R's `glm` they learn from all rows.
 
     Examples
     --------
@@ -93,15 +80,15 @@ def _evaluate(
     terms: Terms, table: Table, arguments: dict[str, Any], subset: Any, skips_missing: bool
 ) -> tuple[Variables, IntArray | None, IntArray | None]:
     """The variables on all rows, the rows that `subset` chooses, and the complete ones of those."""
-    scope = Scope(table, skips_missing=skips_missing)
+    evaluator = Evaluator(table, skips_missing=skips_missing)
     nodes = {key: with_dates_as_numbers(node, table) for key, node in terms.variables.items()}
-    variables = Variables(table.n, nodes, memory=scope.memory)
+    variables = Variables(table.n, nodes, memory=evaluator.memory)
     for key, given in arguments.items():
         if isinstance(given, str):
             nodes[key] = argument_node(given, table)
         elif given is not None:
             variables.add(key, given_numbers(key[:-1], given, table.n))
-    variables.compute_all(terms, table, scope)
+    variables.compute_all(terms, table, evaluator)
     chosen = None
     if subset is not None:
         chosen = subset_rows(subset, table)

@@ -1,4 +1,4 @@
-"""What a training set changes: the bases that R learns again, and the levels that it lacks."""
+"""Learns the terms that depend on the rows again, from each training set."""
 
 from __future__ import annotations
 
@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from rparity.arrays import IntArray
-from rparity.data.factors import Factor
 from rparity.data.splits import Splits
 from rparity.errors import FormulaError, InputError
-from rparity.formula.design import Design
-from rparity.formula.evaluate import Scope
+from rparity.formula.column_layout import ColumnLayout
+from rparity.formula.evaluator import Evaluator
 from rparity.formula.functions import FUNCTIONS
-from rparity.formula.functions.bases import Basis, Spline
+from rparity.formula.functions.bases import LearnedBasis, Spline
 from rparity.formula.syntax import Call, Name, Node, names_in, walk
 from rparity.formula.values import Value, vector
 
@@ -24,7 +23,7 @@ _ORDER_STATISTICS = ("quantile", "median", "min", "max", "range")
 _FEW_DISTINCT = 0.5  # the share of distinct values below which it pays to compute each once
 
 
-def data_arguments(call: Call, basis: Basis) -> list[Node]:
+def data_arguments(call: Call, basis: LearnedBasis) -> list[Node]:
     return FUNCTIONS[call.function].match(call)[0][: basis.arity]
 
 
@@ -39,7 +38,7 @@ class Relearner:
         sources: Mapping[str, Value],
     ) -> None:
         self.call, self._memory = call, memory
-        basis: Basis = memory[call.text]
+        basis: LearnedBasis = memory[call.text]
         self._basis, self._data = basis, data
         self._data_nodes = data_arguments(call, basis)
         settings = (each for each in call.operands if each not in self._data_nodes)
@@ -50,30 +49,30 @@ class Relearner:
             if len(distinct) < _FEW_DISTINCT * len(inverse):
                 self._distinct = distinct, inverse
 
-    def learn(self, splits: Splits, j: int) -> Basis:
+    def learn(self, splits: Splits, j: int) -> LearnedBasis:
         rows = splits.train(j)
         columns = {name: column[rows] for name, column in self._sources.items()}
-        scope = Scope(columns, earlier=self._memory)
+        evaluator = Evaluator(columns, earlier=self._memory)
         for node, value in zip(self._data_nodes, self._data, strict=True):
-            scope.fixed[node.text] = value[rows]
+            evaluator.fixed[node.text] = value[rows]
         try:
             with np.errstate(all="ignore"):
-                basis = scope.learn(self.call)[0]
+                basis = evaluator.learn(self.call)[0]
         except InputError as error:
             raise FormulaError(f"In the training rows of {splits.name(j)}: {error}") from None
-        assert isinstance(basis, Basis)
+        assert isinstance(basis, LearnedBasis)
         return basis
 
-    def columns(self, basis: Basis) -> Value:
+    def columns(self, basis: LearnedBasis) -> Value:
         """The variable on all rows, under a training set's basis."""
         if self._distinct is None:
             return basis.apply(*self._data)
         distinct, inverse = self._distinct
         return basis.apply(distinct)[inverse]
 
-    def learn_all(self, splits: Splits) -> tuple[IntArray, list[Basis]]:
+    def learn_all(self, splits: Splits) -> tuple[IntArray, list[LearnedBasis]]:
         """The distinct bases that the splits learn, and which one each split does."""
-        found = _Found(self, splits, np.empty(len(splits), np.intp))
+        found = _DistinctBases(self, splits, np.empty(len(splits), np.intp))
         leaves_one_out = splits.train_rows is None and (splits.test_sizes == 1).all()
         if leaves_one_out and isinstance(self._basis, Spline) and self._follows_ranks():
             found.search(vector(self._data[0])[splits.test_rows], self._basis.boundary)
@@ -103,11 +102,11 @@ class Relearner:
 
 
 @dataclass(eq=False)
-class _Found:
+class _DistinctBases:
     relearner: Relearner
     splits: Splits
     choices: IntArray
-    bases: list[Basis] = field(default_factory=list)
+    bases: list[LearnedBasis] = field(default_factory=list)
     _by_state: dict[Hashable, int] = field(default_factory=dict)
 
     def visit(self, j: int) -> int:
@@ -145,7 +144,7 @@ class _Found:
 
 def group_splits(
     relearners: Sequence[Relearner], splits: Splits
-) -> Iterator[tuple[IntArray, list[Basis]]]:
+) -> Iterator[tuple[IntArray, list[LearnedBasis]]]:
     """The splits that learn the same bases, with those bases, in the order of their first split."""
     learned = [relearner.learn_all(splits) for relearner in relearners]
     groups = np.zeros(len(splits), np.intp)
@@ -157,14 +156,14 @@ def group_splits(
         yield positions, [bases[choices[positions[0]]] for choices, bases in learned]
 
 
-def absorbs_shifts(design: Design, variable: str) -> bool:
+def absorbs_shifts(layout: ColumnLayout, variable: str) -> bool:
     """Whether adding constants to a variable's columns leaves the matrix's column space alone.
 
     A factor's dummies span its contrasts and a constant. That splits the space into pieces, each
     a product of numeric variables and contrasts. Each piece must be there without the variable too.
     """
-    pieces: set[frozenset[str]] = {frozenset()} if design.intercept else set()
-    for block in design.blocks:
+    pieces: set[frozenset[str]] = {frozenset()} if layout.intercept else set()
+    for block in layout.blocks:
         if any(p.coding and p.coding.width < p.coding.size - 1 for p in block.parts):
             return False  # too few contrasts to span the dummies
         dummies = [p.variable for p in block.parts if p.coding and p.coding.scheme == "dummy"]
@@ -172,37 +171,3 @@ def absorbs_shifts(design: Design, variable: str) -> bool:
         for size in range(len(dummies) + 1):
             pieces.update(whole.difference(left_out) for left_out in combinations(dummies, size))
     return all(piece - {variable} in pieces for piece in pieces if variable in piece)
-
-
-def check_levels(name: str, factor: Factor, splits: Splits, everywhere: bool) -> None:
-    """Refuse splits that must predict a level that their training rows lack."""
-    counts, size = factor.counts(), len(factor.levels)
-    if splits.train_rows is None:
-        if not len(splits.test_rows) or counts.min() > splits.test_sizes.max():
-            return
-        pairs = splits.test_owners * size + factor.codes[splits.test_rows]
-        if len(splits) * size <= 4 * len(pairs):
-            held = np.bincount(pairs, minlength=len(splits) * size).reshape(-1, size)
-            lacking = np.flatnonzero(held == counts)
-        else:
-            pairs, held = np.unique(pairs, return_counts=True)
-            lacking = pairs[held == counts[pairs % size]]
-        if len(lacking):
-            j, code = divmod(int(lacking[0]), size)
-            raise _lacking(name, factor.levels[code], counts[code], splits.name(j))
-        return
-    for j, rows in enumerate(splits.train_rows):
-        absent = np.bincount(factor.codes[rows], minlength=size) == 0
-        if absent.any():
-            needed = np.arange(size) if everywhere else factor.codes[splits.test(j)]
-            if len(lacking := needed[absent[needed]]):
-                raise _lacking(name, factor.levels[lacking[0]], counts[lacking[0]], splits.name(j))
-
-
-def _lacking(name: str, level: str, count: int, split: str) -> InputError:
-    spread = " Stratified folds would spread its rows." * (int(count) > 1)
-    return InputError(
-        f"{name} has the level {level!r} in {count} row{'s' * (int(count) != 1)}, and the training "
-        f"rows of {split} have none, so that level cannot be predicted. Merge it with another "
-        f"level, or drop its rows with subset=.{spread}"
-    )

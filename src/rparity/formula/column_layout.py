@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -27,12 +27,12 @@ from rparity.formula.syntax import Call
 from rparity.formula.terms import Terms
 from rparity.formula.values import Matrix, Value, missing_in, numbers
 
-MAX_COLUMNS = 25_000
-MAX_LEVELS = 5_000
+MAX_COLUMNS = 25_000  # the triangle of a fit that wide takes 5 GB
+MAX_LEVELS = 5_000  # the contrast matrix of so many levels takes 200 MB
 MAX_ELEMENTS = 1 << 32
 
 
-class Part(NamedTuple):
+class CodedVariable(NamedTuple):
     """A variable within a term."""
 
     variable: str
@@ -41,18 +41,20 @@ class Part(NamedTuple):
     coding: Coding | None = None
 
 
-class Block(NamedTuple):
+class TermColumns(NamedTuple):
     """A term's columns: every product of its parts' columns, the first part varying fastest."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[CodedVariable, ...]
     start: int
     stop: int
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class ColumnLayout:
+    """Which columns of the design matrix belong to each term, and how factors are coded."""
+
     intercept: bool
-    blocks: tuple[Block, ...]
+    blocks: tuple[TermColumns, ...]
     width: int
 
     @cached_property
@@ -67,10 +69,6 @@ class Design:
                 names += [":".join(cell[::-1]) for cell in product(*each)]
         return tuple(names)
 
-    def holding(self, variables: Container[str]) -> list[Block]:
-        """The blocks that have any of these variables."""
-        return [b for b in self.blocks if any(part.variable in variables for part in b.parts)]
-
     def allocate(self, n: int) -> FloatArray:
         if n * self.width > MAX_ELEMENTS:
             raise InputError(
@@ -80,7 +78,10 @@ class Design:
         return np.empty((n, self.width), order="F")
 
     def fill(
-        self, matrix: FloatArray, values: Mapping[str, Value], blocks: Iterable[Block] | None = None
+        self,
+        matrix: FloatArray,
+        values: Mapping[str, Value],
+        blocks: Iterable[TermColumns] | None = None,
     ) -> None:
         """Write the intercept and the given blocks, or all. Missing values give NaN."""
         columns = matrix.T
@@ -94,14 +95,16 @@ class Design:
                 _fill_products(columns[start:stop], parts, values)
 
 
-def _fill_products(out: FloatArray, parts: tuple[Part, ...], values: Mapping[str, Value]) -> None:
+def _fill_products(
+    out: FloatArray, parts: tuple[CodedVariable, ...], values: Mapping[str, Value]
+) -> None:
     n = out.shape[1]
     # An axis for each part, the last part first, and then one for the rows.
     widths = [len(part.suffixes) for part in parts[::-1]]
     grid = out.reshape(*(width for width in widths if width > 1), n)
     wide = [part for part in parts[::-1] if len(part.suffixes) > 1]
 
-    def spread(table: FloatArray, among: list[Part]) -> FloatArray:
+    def spread(table: FloatArray, among: list[CodedVariable]) -> FloatArray:
         return table.reshape(*(len(part.suffixes) if part in among else 1 for part in wide), n)
 
     coded = [part for part in parts if part.coding is not None]
@@ -124,7 +127,9 @@ def _fill_products(out: FloatArray, parts: tuple[Part, ...], values: Mapping[str
             out[:, missing] = np.nan
 
 
-def lay_out(terms: Terms, values: Mapping[str, Value], schemes: Mapping[str, Scheme]) -> Design:
+def lay_out(
+    terms: Terms, values: Mapping[str, Value], schemes: Mapping[str, Scheme]
+) -> ColumnLayout:
     """Choose each term's columns, given the variables' levels and widths."""
     margins = _Margins(terms)
     # With no intercept, the first factor stands in for it.
@@ -140,22 +145,22 @@ def lay_out(terms: Terms, values: Mapping[str, Value], schemes: Mapping[str, Sch
                     full, needs_constant = True, False
                 parts.append(_factor_part(terms, variable, value, schemes.get(variable), full))
             elif isinstance(value, Matrix) and len(value.names) > 1:
-                parts.append(Part(variable, value.names))
+                parts.append(CodedVariable(variable, value.names))
             else:
-                parts.append(Part(variable))
+                parts.append(CodedVariable(variable))
         start, width = width, width + prod([len(part.suffixes) for part in parts])
         if width > MAX_COLUMNS:
             raise terms.whole.error(
                 f"The term {':'.join(term)} takes the design matrix to {width:,} columns; the "
                 f"limit is {MAX_COLUMNS:,}."
             )
-        blocks.append(Block(tuple(parts), start, width))
-    return Design(terms.intercept, tuple(blocks), width)
+        blocks.append(TermColumns(tuple(parts), start, width))
+    return ColumnLayout(terms.intercept, tuple(blocks), width)
 
 
 def _factor_part(
     terms: Terms, variable: str, factor: Factor, scheme: Scheme | None, full: bool
-) -> Part:
+) -> CodedVariable:
     node, size, base = terms.variables[variable], len(factor.levels), None
     if size < 2:
         raise node.error(
@@ -174,7 +179,7 @@ def _factor_part(
     suffixes = chosen.suffixes(factor.levels)
     if base is not None and not full:
         suffixes = chosen.suffixes(tuple(str(i + 1) for i in range(size)))
-    return Part(variable, suffixes, chosen)
+    return CodedVariable(variable, suffixes, chosen)
 
 
 class _Margins:

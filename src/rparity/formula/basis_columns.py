@@ -15,6 +15,7 @@ def raw_powers(x: FloatArray, degree: int) -> FloatArray:
 
 def recurrence(x: FloatArray, degree: int) -> FloatArray:
     """The three-term recurrence of the polynomials orthonormal on x: rows of shifts and norms."""
+    # The first few values nearly always settle this, which saves sorting all of them.
     if degree >= len(np.unique(x[: 20 * degree])) and degree >= (distinct := len(np.unique(x))):
         raise InputError(f"degree must be less than the {distinct} distinct values; got {degree}.")
     center = x.mean()
