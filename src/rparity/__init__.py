@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rparity import testing as testing
     from rparity.data import datasets as datasets
     from rparity.data.files.reading import read_data as read_data
+    from rparity.data.splits import Splits as Splits
     from rparity.errors import FitError as FitError
     from rparity.errors import FormulaError as FormulaError
     from rparity.errors import InputError as InputError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from rparity.errors import RparityWarning as RparityWarning
     from rparity.formula.registered import register_function as register_function
     from rparity.inference.loess_anova import anova as anova
+    from rparity.models.contract import Likelihood as Likelihood
     from rparity.models.contract import Model as Model
     from rparity.models.glm.fitting import glm as glm
     from rparity.models.glm.fitting import lm as lm
@@ -65,6 +67,7 @@ _MODULES = {
 }
 _NAMES = {
     "data.files.reading": ("read_data",),
+    "data.splits": ("Splits",),
     "errors": (
         "FitError",
         "FormulaError",
@@ -75,7 +78,7 @@ _NAMES = {
     ),
     "formula.registered": ("register_function",),
     "inference.loess_anova": ("anova",),
-    "models.contract": ("Model",),
+    "models.contract": ("Likelihood", "Model"),
     "models.glm.fitting": ("glm", "lm", "lsfit"),
     "models.glm.results": ("GLMFit", "LMFit"),
     "models.learners.learner": ("LearnerFit", "learner"),
