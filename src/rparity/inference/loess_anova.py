@@ -17,9 +17,11 @@ from rparity.models.loess.results import LoessFit
 class Anova(Printable):
     """What `anova` returns. Each fit is tested against the one before, so the first has NaN."""
 
+    #: Each fit's description, equivalent number of parameters and residual sum of squares.
     models: tuple[str, ...]
     enp: FloatArray
     rss: FloatArray
+    #: The tests, and their degrees of freedom.
     f_value: FloatArray
     p_value: FloatArray
     df_numerator: FloatArray
@@ -64,7 +66,7 @@ def anova(*fits: LoessFit) -> Anova:
                 f"anova compares fits from loess, each as an argument; got {type(fit).__name__}. "
                 "For other models, use compare or criteria."
             )
-        fit._need_statistics("anova")
+        fit._statistics.require("anova")
     if len(fits) < 2:
         raise InputError(f"anova needs at least two fits to compare; got {len(fits)}.")
     for k, fit in enumerate(fits[1:], 2):

@@ -176,3 +176,20 @@ def test_a_split_without_training_rows():
     model = rp.loess("dist ~ speed", CARS)._model
     with pytest.raises(rp.FitError, match="training rows of fold 0: There are none"):
         model.predict_splits(Splits.of(50, [np.arange(50), [0], [1], [2]]), Wanted.HELD_OUT)
+
+
+def test_update_keeps_the_other_arguments():
+    fit = rp.loess("mpg ~ wt", MTCARS, span=0.9, weights="drat", family="symmetric")
+    want = rp.loess("mpg ~ wt + hp", MTCARS, span=0.9, weights="drat", family="symmetric", degree=1)
+    again = fit.update(". ~ . + hp", degree=1)
+    assert again.formula == want.formula
+    assert (again.response_residuals == want.residuals).all()
+    assert np.isnan([fit.aic, fit.bic]).all()
+
+
+def test_the_fit_and_its_model_give_one_likelihood():
+    fit = rp.loess("mpg ~ wt", MTCARS, weights="am")
+    found = fit._model.likelihood
+    assert (found.n, found.df, found.dispersion) == (MTCARS.am.sum(), fit.trace_hat, fit.s**2)
+    assert found.deviance == pytest.approx(fit.weights @ fit.residuals**2)
+    assert fit._likelihood == found

@@ -18,8 +18,8 @@ import math
 
 import numpy as np
 
-from rparity.models.loess.blending import line_stencil
-from rparity.models.loess.recipe import Recipe
+from rparity.models.loess.interpolation import interval_stencil
+from rparity.models.loess.specification import LoessSpec
 
 #: By number of predictors: for each delta, a triple for linear fits and one for quadratic fits.
 _TRIPLES = {
@@ -58,20 +58,20 @@ _CORRECTION = np.array(
 ).T
 
 
-def _parameters(recipe: Recipe) -> int:
+def _parameters(spec: LoessSpec) -> int:
     """The polynomial's terms, except that R counts degree 0 as degree 1."""
-    return 1 + recipe.d + len(recipe.products)
+    return 1 + spec.d + len(spec.products)
 
 
-def approximate_trace(recipe: Recipe) -> float:
+def approximate_trace(spec: LoessSpec) -> float:
     """The trace of the hat matrix, guessed from the settings alone."""
-    full_span = 1.05 + 0.13 * recipe.d - 0.08125 * recipe.d**2
-    return _parameters(recipe) * max(1.0, full_span / recipe.span)
+    full_span = 1.05 + 0.13 * spec.d - 0.08125 * spec.d**2
+    return _parameters(spec) * max(1.0, full_span / spec.span)
 
 
-def approximate_deltas(trace: float, n: int, recipe: Recipe) -> tuple[float, float]:
+def approximate_deltas(trace: float, n: int, spec: LoessSpec) -> tuple[float, float]:
     """One delta and two delta, from the trace."""
-    d, tau = recipe.d, _parameters(recipe)
+    d, tau = spec.d, _parameters(spec)
     # The formula is infinitely steep at both ends, where it would magnify the trace's rounding.
     trace = next((end for end in (n, tau) if math.isclose(trace, end, rel_tol=1e-12)), trace)
     if trace == n:
@@ -80,8 +80,8 @@ def approximate_deltas(trace: float, n: int, recipe: Recipe) -> tuple[float, flo
     z = 0.0
     if least != 1 and trace > 0:
         z = min(max((math.sqrt(tau / trace) - least) / (1 - least), 0.0), 1.0)
-    knots, spot = _CORRECTION[0], np.array([z])
-    curve = line_stencil(knots, knots.searchsorted(spot) - 1, spot).apply(_CORRECTION[1:])
+    knots, centre = _CORRECTION[0], np.array([z])
+    curve = interval_stencil(knots, knots.searchsorted(centre) - 1, centre).apply(_CORRECTION[1:])
     correction = math.exp(curve[0])
     quadratic_share = (tau - d - 1) / (d * (d + 1) / 2)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,36 +18,10 @@ from rparity.errors import (
     whole_number,
 )
 from rparity.formula import parse_family
-from rparity.models.loess.recipe import Recipe
+from rparity.models.loess.specification import LoessControl, LoessSpec
 
 MOST_PREDICTORS = 4
 DEFAULT_SPAN = 0.75
-
-
-class Control(NamedTuple):
-    """R's `loess.control`, in the order of its arguments."""
-
-    surface: str = "interpolate"
-    statistics: str = "approximate"
-    trace_hat: str = "exact"
-    cell: float = 0.2
-    iterations: int = 4
-
-
-DEFAULT_CONTROL = Control()
-
-
-class Settings(NamedTuple):
-    """The checked arguments. The flags are in the formula's order of predictors."""
-
-    recipe: Recipe
-    family: str
-    control: Control
-    parametric: tuple[bool, ...]
-    drop_square: tuple[bool, ...]
-    #: The predictors in the kernels' order: their positions in the formula, and their names.
-    order: tuple[int, ...]
-    names: tuple[str, ...]
 
 
 _NOT_OFFERED = {
@@ -58,7 +32,7 @@ _NOT_OFFERED = {
 }
 _ARGUMENTS = (
     *("weights", "subset", "span", "enp_target", "degree", "parametric", "drop_square"),
-    *("normalize", "family", "method", "control", *Control._fields),
+    *("normalize", "family", "method", "control", *LoessControl._fields),
 )
 
 
@@ -71,9 +45,9 @@ def refuse_unknown(name: str) -> None:
     )
 
 
-def read_control(control: Mapping[str, Any] | str, keywords: Control) -> Control:
+def read_control(control: Mapping[str, Any] | str, keywords: LoessControl) -> LoessControl:
     """The controls in a dict, or in text such as `'loess.control(surface = "direct")'`."""
-    if keywords != DEFAULT_CONTROL:
+    if keywords != LoessControl():
         raise InputError(
             "Give the controls either in control= or as keywords, not both: R would ignore the "
             "keywords."
@@ -87,19 +61,19 @@ def read_control(control: Mapping[str, Any] | str, keywords: Control) -> Control
             f'control must be a dict, such as {{"surface": "direct"}}, or R text; got {control!r}.'
         )
     named: dict[str, Any] = {
-        _choice("An argument of control", str(name).replace(".", "_"), Control._fields): value
+        _choice("An argument of control", str(name).replace(".", "_"), LoessControl._fields): value
         for name, value in control.items()
     }
-    free = [name for name in Control._fields if name not in named]
+    free = [name for name in LoessControl._fields if name not in named]
     if len(positional) > len(free) or len(named) < len(control):
-        raise InputError(f"control takes each of these at most once: {', '.join(Control._fields)}.")
-    return Control(**dict(zip(free, positional, strict=False)), **named)
+        raise InputError(
+            f"control takes each of these at most once: {', '.join(LoessControl._fields)}."
+        )
+    return LoessControl(**dict(zip(free, positional, strict=False)), **named)
 
 
-def read_settings(
-    names: tuple[str, ...], parametric: Any, drop_square: Any, *rest: Any
-) -> Settings:
-    """`rest` has the other arguments of `_settings`."""
+def read_spec(names: tuple[str, ...], parametric: Any, drop_square: Any, *rest: Any) -> LoessSpec:
+    """`rest` has the other arguments of `_spec`."""
     if not 1 <= len(names) <= MOST_PREDICTORS:
         listed = f": {', '.join(names[:8])}{' and more' * (len(names) > 8)}" if names else ""
         raise InputError(
@@ -107,13 +81,13 @@ def read_settings(
         )
     flags = _flags("parametric", parametric, names), _flags("drop_square", drop_square, names)
     try:
-        return _remembered_settings(names, *flags, *rest)
+        return _remembered_spec(names, *flags, *rest)
     except TypeError:
         # A list where one value belongs cannot be looked up; the checks say which it is.
-        return _settings(names, *flags, *rest)
+        return _spec(names, *flags, *rest)
 
 
-def _settings(
+def _spec(
     names: tuple[str, ...],
     parametric: tuple[bool, ...],
     drop_square: tuple[bool, ...],
@@ -124,7 +98,7 @@ def _settings(
     family: Any,
     method: Any,
     *controls: Any,
-) -> Settings:
+) -> LoessSpec:
     if _choice("method", method, ("loess", "model.frame")) != "loess":
         raise InputError('method="model.frame" is not offered; fit.rows, fit.x and fit.y hold it.')
     family, control = _choice("family", family, ("gaussian", "symmetric")), _control(*controls)
@@ -145,30 +119,32 @@ def _settings(
 
     order = tuple(sorted(range(d), key=parametric.__getitem__))
     pairs = combinations_with_replacement(range(d), 2) if degree == 2 else ()
-    recipe = Recipe(
+    spec = LoessSpec(
         span=DEFAULT_SPAN if span is None else _positive("span", span),
         degree=int(degree),
         d=d,
-        free=d - sum(parametric),
+        d_smooth=d - sum(parametric),
         products=tuple((j, k) for j, k in pairs if j != k or not drop_square[order[j]]),
         normalize=bool(normalize),
         direct=control.surface == "direct",
-        cell=control.cell,
         iterations=control.iterations if family == "symmetric" else 1,
+        control=control,
+        order=order,
+        names=tuple(names[j] for j in order),
     )
     if span is None and enp_target is not None:
-        recipe = recipe._replace(span=1.2 * recipe.terms / _positive("enp_target", enp_target))
-    family = "symmetric" if recipe.iterations > 1 else "gaussian"
-    working_names = tuple(names[j] for j in order)
-    return Settings(recipe, family, control, parametric, drop_square, order, working_names)
+        spec = spec._replace(span=1.2 * spec.terms / _positive("enp_target", enp_target))
+    return spec
 
 
 # A callback fits the same model to thousands of small training sets.
-_remembered_settings = lru_cache(maxsize=256, typed=True)(_settings)
+_remembered_spec = lru_cache(maxsize=256, typed=True)(_spec)
 
 
-def _control(surface: Any, statistics: Any, trace_hat: Any, cell: Any, iterations: Any) -> Control:
-    return Control(
+def _control(
+    surface: Any, statistics: Any, trace_hat: Any, cell: Any, iterations: Any
+) -> LoessControl:
+    return LoessControl(
         _choice("surface", surface, ("interpolate", "direct")),
         _choice("statistics", statistics, ("approximate", "exact", "none")),
         _choice("trace_hat", trace_hat, ("exact", "approximate")),

@@ -2,38 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from rparity.errors import warn
 from rparity.formula import model_frame
-from rparity.models.loess.arguments import Control, read_control, read_settings, refuse_unknown
+from rparity.models.loess.arguments import read_control, read_spec, refuse_unknown
 from rparity.models.loess.model import rows_of
 from rparity.models.loess.results import LoessFit
 from rparity.models.loess.smoother import Smoother
+from rparity.models.loess.specification import LoessControl
+from rparity.models.updating import FitCall
+from rparity.typing import Data, RowArgument
+
+#: Some predictors: a name, a list of names, a flag for each, or one flag for all.
+Predictors = str | bool | Sequence[str] | Sequence[bool]
 
 
 def loess(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    weights: Any = None,
-    subset: Any = None,
+    weights: RowArgument | None = None,
+    subset: RowArgument | None = None,
     span: float | None = None,
     enp_target: float | None = None,
     degree: int = 2,
-    parametric: Any = False,
-    drop_square: Any = False,
+    parametric: Predictors = False,
+    drop_square: Predictors = False,
     normalize: bool = True,
     family: str = "gaussian",
     method: str = "loess",
-    control: Mapping[str, Any] | str | None = None,
+    control: Mapping[str, str | float] | str | None = None,
     surface: str = "interpolate",
     statistics: str = "approximate",
     trace_hat: str = "exact",
     cell: float = 0.2,
     iterations: int = 4,
-    **unknown: Any,
+    **unknown: object,
 ) -> LoessFit:
     """Fit a local polynomial regression as R's `loess` does.
 
@@ -77,6 +82,20 @@ def loess(
     iterations
         The number of fits of the symmetric family.
 
+    Returns
+    -------
+    LoessFit
+        It predicts and plots, and `assess`, `tune`, `criteria` and `anova` take it.
+
+    See Also
+    --------
+    glm : A parametric fit, with the same formulas.
+
+    References
+    ----------
+    Cleveland, W. S., Grosse, E. and Shyu, W. M. (1992). Local regression models. Chapter 8 of
+    *Statistical Models in S*, edited by J. M. Chambers and T. J. Hastie.
+
     Examples
     --------
     >>> import rparity as rp
@@ -84,16 +103,21 @@ def loess(
     >>> fit.predict([25, 50, 75]).round(2)
     array([ 4.39, 35.22, 37.93])
     """
+    # `update` passes again the arguments that were given.
+    given = {name: v for name, v in locals().items() if v is not _DEFAULTS.get(name, v)}
     for name in unknown:
         refuse_unknown(name)
-    controls = Control(surface, statistics, trace_hat, cell, iterations)
+    controls = LoessControl(surface, statistics, trace_hat, cell, iterations)
     if control is not None:
         controls = read_control(control, controls)
     frame = model_frame(formula, data, weights=weights, subset=subset)
     options = span, enp_target, degree, normalize, family, method, *controls
-    settings = read_settings(frame.predictor_names, parametric, drop_square, *options)
+    spec = read_spec(frame.predictor_names, parametric, drop_square, *options)
     if span is not None and enp_target is not None:
         warn("loess: both span and enp_target are given; as in R, span is used.")
-    fit = LoessFit(frame, settings, Smoother(rows_of(frame, settings), settings.recipe).start())
-    fit._announce()
-    return fit
+    call = FitCall.of(loess, frame.terms, data=data, **given)
+    fit = LoessFit(frame, spec, Smoother(rows_of(frame, spec), spec).start(), call)
+    return fit._announce(fit)
+
+
+_DEFAULTS = loess.__kwdefaults__ or {}

@@ -7,21 +7,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, chunks
-from rparity.models.loess.blending import Stencil, slots, stencil
-from rparity.models.loess.local import (
+from rparity.models.loess.interpolation import Stencil, slots, stencil
+from rparity.models.loess.local_fits import (
     CACHE_ELEMENTS,
     LocalFits,
-    unthreaded,
-    watched,
+    long_progress,
+    single_threaded,
     weighted_terms,
 )
+from rparity.models.loess.pseudoinverse import minimum_norm
 from rparity.models.loess.smoother import Smoother
-from rparity.models.loess.svd import minimum_norm
 from rparity.progress import progress
 
-#: The most numbers in a block of the hat matrix's rows.
+#: The most numbers in a block of the hat matrix's rows: 8 MB, unless that is under 256 rows.
 _ROW_BLOCK_ELEMENTS = 1 << 20
-#: The most vertex values and slopes for which the hat matrix is handled by its factors.
+#: The most vertex values and slopes for which the hat matrix is handled by its factors: 32 MB.
 _MOST_FACTORS = 1000
 
 
@@ -30,29 +30,31 @@ def hat_values(smoother: Smoother) -> FloatArray:
     fits = smoother.first
     if smoother.tree is None:
         return smoother.weights * fits.inverse[0, 0]
-    stiff_rows = []
+    unstable_rows = []
     values = np.empty(smoother.n)
     for rows, (vertices, weights) in smoother.row_stencils():
         offsets = smoother.x[:, None, rows] - fits.centres.take(vertices, axis=1)
         offsets /= fits.radius[vertices]
-        terms = weighted_terms(offsets, smoother.recipe)
-        if fits.refits is not None:
-            is_stiff = np.broadcast_to(fits.refits.stiff[vertices], terms.shape[1:]).any(axis=0)
-            stiff_rows.append(rows.start + np.flatnonzero(is_stiff))
+        terms = weighted_terms(offsets, smoother.spec)
+        if fits.flags is not None:
+            is_unstable = np.broadcast_to(fits.flags.unstable[vertices], terms.shape[1:]).any(
+                axis=0
+            )
+            unstable_rows.append(rows.start + np.flatnonzero(is_unstable))
         inverse = fits.inverse.take(vertices, axis=2)
         if vertices.shape[1] == 1:
             effects = (inverse[..., 0].transpose(2, 0, 1) @ terms.swapaxes(0, 1)).swapaxes(0, 1)
         else:
             effects = np.einsum("cpkm,pkm->ckm", inverse, terms)
         values[rows] = np.einsum("ckm,ckm->m", effects, weights)
-    if any(map(len, stiff_rows)):
-        _correct_own_effects(smoother, np.concatenate(stiff_rows), values)
+    if any(map(len, unstable_rows)):
+        _correct_own_effects(smoother, np.concatenate(unstable_rows), values)
     values *= smoother.weights
     return values
 
 
 def _correct_own_effects(smoother: Smoother, chosen: IntArray, values: FloatArray) -> None:
-    """Find the chosen rows' `values` by the slower route, which stiff vertices need."""
+    """Find the chosen rows' `values` by the slower route, which unstable vertices need."""
     for group, vertices in _groups(smoother, smoother.x[:, chosen]):
         is_member = np.zeros(smoother.n, dtype=bool)
         is_member[chosen[group]] = True
@@ -64,10 +66,10 @@ def _correct_own_effects(smoother: Smoother, chosen: IntArray, values: FloatArra
 
 def _rows_in_reach(smoother: Smoother, centres: FloatArray, radius: FloatArray) -> IntArray:
     """The rows in the box around these neighbourhoods."""
-    free = smoother.recipe.free
-    x, spots = smoother.x[:free], centres[:free]
-    low, high = (spots - radius).min(axis=1), (spots + radius).max(axis=1)
-    if smoother.recipe.d == 1:
+    d_smooth = smoother.spec.d_smooth
+    x, centres = smoother.x[:d_smooth], centres[:d_smooth]
+    low, high = (centres - radius).min(axis=1), (centres + radius).max(axis=1)
+    if smoother.spec.d == 1:
         return np.arange(x[0].searchsorted(low[0]), x[0].searchsorted(high[0], side="right"))
     return np.flatnonzero(((x >= low[:, None]) & (x <= high[:, None])).all(axis=0))
 
@@ -84,15 +86,15 @@ def _effects(
     inverse = fits.inverse[: 1 if smoother.tree is None else None, :, chosen]
     inverse = np.ascontiguousarray(inverse.transpose(2, 0, 1))
     near = _rows_in_reach(smoother, centres, radius)
-    stiff = np.flatnonzero(False if fits.refits is None else fits.refits.stiff[chosen])
+    unstable = np.flatnonzero(False if fits.flags is None else fits.flags.unstable[chosen])
     weights = smoother.weights if weights is None else weights
-    exact = _exact_effects(smoother, centres[:, stiff], radius[stiff], near, weights)
+    exact = _exact_effects(smoother, centres[:, unstable], radius[unstable], near, weights)
     for part in chunks(len(near), max(CACHE_ELEMENTS // (2 * len(radius)), 128)):
         rows = near[part]
         offsets = smoother.x.take(rows, axis=1)[:, None] - centres[:, :, None]
         offsets /= radius[:, None]
-        effects = inverse @ weighted_terms(offsets, smoother.recipe).swapaxes(0, 1)
-        effects[stiff] = exact[:, : effects.shape[1], part]
+        effects = inverse @ weighted_terms(offsets, smoother.spec).swapaxes(0, 1)
+        effects[unstable] = exact[:, : effects.shape[1], part]
         yield rows, effects.reshape(-1, effects.shape[2])
 
 
@@ -106,7 +108,7 @@ def _exact_effects(
             smoother.x.take(rows, axis=1)[:, None] - centres[:, part, None],
             weights[rows],
         )
-        found = minimum_norm(offsets, radius[part], prior[None], smoother.recipe)
+        found = minimum_norm(offsets, radius[part], prior[None], smoother.spec)
         np.put_along_axis(effects[part], found.counted[:, None], found.operator, axis=2)
         effects[part] /= np.where(prior > 0, prior, 1.0)
     return effects
@@ -122,9 +124,9 @@ def _as_matrix(part: Stencil, column_of: IntArray, count: int) -> FloatArray:
 
 
 def _groups(smoother: Smoother, points: FloatArray) -> Iterator[tuple[IntArray, IntArray]]:
-    """Points that lie together, and the few vertices that they draw on."""
+    """Points that lie together, and the vertices that they draw on: about eight leaves' worth."""
     assert smoother.tree is not None
-    tree, most = smoother.tree, max(64, 8 * slots(smoother.recipe.d))
+    tree, most = smoother.tree, max(64, 8 * slots(smoother.spec.d))
     if tree.vertices.shape[1] <= most:
         yield np.arange(points.shape[1]), np.arange(tree.vertices.shape[1])
         return
@@ -165,7 +167,7 @@ def predict_with_variance(smoother: Smoother, points: FloatArray) -> tuple[Float
         values[reached], variances[reached] = _direct_with_variance(smoother, inside)
     else:
         values = smoother.predict(points)
-        with unthreaded(smoother.first.coefficients.size**2 * max(smoother.n, len(values))):
+        with single_threaded(smoother.first.coefficients.size**2 * max(smoother.n, len(values))):
             variances[reached] = _blended_variance(smoother, inside)
     return values, variances / smoother.rows.top_weight
 
@@ -183,7 +185,7 @@ def _direct_with_variance(smoother: Smoother, points: FloatArray) -> tuple[Float
     fits = smoother.direct(points)
     row_variance = smoother.last_weights * smoother.robust
     order, variances = _in_strips(points), np.zeros(points.shape[1])
-    with watched(len(order), smoother.n, "standard errors") as advance:
+    with long_progress(len(order), smoother.n, "standard errors") as advance:
         for part in chunks(len(order), max(16, CACHE_ELEMENTS // (2 * smoother.n))):
             for rows, effects in _effects(smoother, fits, order[part], smoother.last_weights):
                 variances[order[part]] += np.square(effects) @ row_variance[rows]
@@ -193,9 +195,9 @@ def _direct_with_variance(smoother: Smoother, points: FloatArray) -> tuple[Float
 
 def _blended_variance(smoother: Smoother, points: FloatArray) -> FloatArray:
     variances, root = np.empty(points.shape[1]), np.sqrt(smoother.weights)
-    with watched(len(variances), smoother.n, "standard errors") as advance:
+    with long_progress(len(variances), smoother.n, "standard errors") as advance:
         for group, vertices in _groups(smoother, points):
-            covariance = np.zeros((len(vertices) * (smoother.recipe.d + 1),) * 2)
+            covariance = np.zeros((len(vertices) * (smoother.spec.d + 1),) * 2)
             for rows, effects in _effects(smoother, smoother.first, vertices):
                 effects *= root[rows]
                 covariance += effects @ effects.T
@@ -229,7 +231,7 @@ def row_blocks(n: int) -> list[slice]:
 def exact_deltas(smoother: Smoother) -> tuple[float, float]:
     """The traces of Q and of its square, where Q = (I - H)(I - H)'."""
     n, factors = smoother.n, smoother.first.coefficients.size
-    with unthreaded(n * n * max(n, factors)):
+    with single_threaded(n * n * max(n, factors)):
         if smoother.tree is not None and factors <= min(_MOST_FACTORS, n // 4):
             return _deltas_from_factors(smoother)
         return _deltas_from_rows(smoother)

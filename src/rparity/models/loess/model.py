@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 from rparity.blas import one_thread
 from rparity.data.factors import Factor, Logical
 from rparity.data.splits import Splits
 from rparity.errors import FitError, InputError
 from rparity.formula import ModelFrame
-from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
-from rparity.models.loess.arguments import Settings
-from rparity.models.loess.batched_cv import Line, TrainingSets
-from rparity.models.loess.local import TooNarrowError
-from rparity.models.loess.recipe import Recipe
-from rparity.models.loess.rows import Rows
+from rparity.models.contract import BLOCK_ELEMENTS, Likelihood, Model, SplitPredictions, Wanted
+from rparity.models.loess.batched_cv import TrainingSets
+from rparity.models.loess.scaled_rows import ScaledRows
 from rparity.models.loess.smoother import Smoother
-from rparity.models.loess.tree import Cell
+from rparity.models.loess.specification import LoessSpec
+from rparity.models.loess.statistics import LoessStatistics
 
 SINGULAR = (
     "had too few distinct points for the polynomial, so as in R the pseudoinverse was used; a "
@@ -31,8 +28,10 @@ SINGULAR = (
 )
 #: The rows, over all splits of a block, that are refitted one split at a time in about a second.
 _REFITTED_ROWS = 1 << 17
-#: Fitting training sets together pays from this many sets on, and up to this many distinct values.
-_FEWEST_SETS, _MOST_SPOTS, _MOST_DIRECT_SPOTS = 4, 2500, 300
+#: By timing, a batch beats plain refits from this many sets on, and up to so many distinct x.
+_FEWEST_SETS, _MOST_DISTINCT, _MOST_DISTINCT_DIRECT = 4, 2500, 300
+#: Sets share more neighbourhoods where x has few values, so a batch has this many sets x values.
+_SETS_BY_VALUES = 1 << 14
 
 
 def response_of(frame: ModelFrame) -> FloatArray:
@@ -46,48 +45,50 @@ def response_of(frame: ModelFrame) -> FloatArray:
     return response.reshape(-1)
 
 
-def working_axes(predictors: FloatArray, settings: Settings) -> FloatArray:
+def working_axes(predictors: FloatArray, spec: LoessSpec) -> FloatArray:
     """Rows x predictors, as axes x rows in the kernels' order."""
-    return predictors.T if len(settings.order) == 1 else predictors.T.take(settings.order, axis=0)
+    return predictors.T if len(spec.order) == 1 else predictors.T.take(spec.order, axis=0)
 
 
-def rows_of(frame: ModelFrame, settings: Settings) -> Rows:
+def rows_of(frame: ModelFrame, spec: LoessSpec) -> ScaledRows:
     """All of a frame's rows, ready to be smoothed."""
     if frame.offset is not None:
         raise InputError(
             "loess has no offset; R would take it for one more predictor. Subtract it from the "
             "response, as in I(y - z) ~ x."
         )
-    x, y = working_axes(frame.predictors, settings), response_of(frame)
-    return Rows(x, y, frame.weights, settings.recipe.normalize, settings.names)
+    x, y = working_axes(frame.predictors, spec), response_of(frame)
+    return ScaledRows(x, y, frame.weights, spec)
 
 
-class _Answer(NamedTuple):
-    """One recipe's predictions for some splits: at their held-out rows, or at all rows."""
+class _Predictions:
+    """One specification's answer for a block of splits, filled in by whichever route serves."""
 
-    values: FloatArray
-    singular: int
-    extrapolated: int
+    def __init__(self, splits: Splits, everywhere: bool) -> None:
+        self.splits, self.everywhere = splits, everywhere
+        self.values = np.empty((len(splits), splits.n) if everywhere else len(splits.test_rows))
+        self.answered: BoolArray = np.zeros(len(splits), dtype=bool)
+        self.singular = self.extrapolated = 0
+
+    def finished(self) -> SplitPredictions:
+        splits, table = self.splits, self.values if self.everywhere else None
+        return SplitPredictions(
+            self.values if table is None else table[splits.test_owners, splits.test_rows],
+            table,
+            warnings=+Counter({f"a neighbourhood {SINGULAR}": self.singular}),
+            extrapolated=self.extrapolated,
+        )
 
 
 class LoessModel(Model):
     """Refits a loess on splits. A row outside a training set's range gets the direct local fit."""
 
-    def __init__(self, frame: ModelFrame, settings: Settings, smoother: Smoother | None) -> None:
-        self.frame, self.settings, self.recipe = frame, settings, settings.recipe
-        self.x, self.y = working_axes(frame.predictors, settings), response_of(frame)
+    def __init__(self, frame: ModelFrame, spec: LoessSpec, smoother: Smoother | None) -> None:
+        self.frame, self.spec = frame, spec
+        self.x, self.y = working_axes(frame.predictors, spec), response_of(frame)
         self.rows, self.n_dropped, self.weights = frame.rows, frame.n_dropped, frame.weights
         self.caveats = frame.caveats
-        if smoother is not None:
-            self._smoother = smoother
-
-    @cached_property
-    def _smoother(self) -> Smoother:
-        return Smoother(rows_of(self.frame, self.settings), self.recipe).start()
-
-    @cached_property
-    def _line(self) -> Line:
-        return Line(self.x[0], self.y, self.weights)
+        self._smoother = smoother or Smoother(rows_of(frame, spec), spec).start()
 
     @cached_property
     def fitted(self) -> FloatArray:
@@ -96,7 +97,11 @@ class LoessModel(Model):
     @property
     def complexity(self) -> float:
         # The rule behind enp_target. It needs no fit, and falls with every rise in the span.
-        return 1.2 * self.recipe.terms / self.recipe.span
+        return 1.2 * self.spec.terms / self.spec.span
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return LoessStatistics(self._smoother).likelihood
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
         smoother, rows = self._smoother, self._smoother.rows
@@ -105,15 +110,15 @@ class LoessModel(Model):
         )
 
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
-        batched = self._is_batched(self.recipe)
+        batched = self._is_batched(self.spec)
         return max(1, (BLOCK_ELEMENTS if batched else _REFITTED_ROWS) // self.n)
 
     def shares_work_with(self, other: Model) -> bool:
         return (
             isinstance(other, LoessModel)
             and not (self._relearns or other._relearns)
-            and (self.recipe.free, self.recipe.normalize, self.weights is None)
-            == (other.recipe.free, other.recipe.normalize, other.weights is None)
+            and (self.spec.d_smooth, self.spec.normalize, self.weights is None)
+            == (other.spec.d_smooth, other.spec.normalize, other.weights is None)
             and np.array_equal(self.x, other.x)
             and np.array_equal(self.y, other.y)
             and (self.weights is None or np.array_equal(self.weights, np.asarray(other.weights)))
@@ -127,102 +132,81 @@ class LoessModel(Model):
         cls, models: Sequence[Self], splits: Splits, wanted: Wanted
     ) -> list[SplitPredictions]:
         first, everywhere = models[0], wanted is not Wanted.HELD_OUT
-        answers: dict[Recipe, list[_Answer]] = {model.recipe: [] for model in models}
-        batched = [r for r in answers if len(splits) >= _FEWEST_SETS and first._is_batched(r)]
-        step = first._line.sets_at_once if batched else len(splits)
+        step = len(splits)
+        batched = [model.spec for model in models if first._is_batched(model.spec)]
+        if batched:
+            step = max(12, _SETS_BY_VALUES // len(first._distinct[0]))
+            step = min(step, BLOCK_ELEMENTS // (2 * first.n))
+        blocks = []
         for part in chunks(len(splits), step):
-            block = splits if step >= len(splits) else splits[part]
-            found = first._batch(batched, block, everywhere) if batched else {}
-            for recipe, answer in found.items():
-                answers[recipe].append(answer)
-            if others := [recipe for recipe in answers if recipe not in found]:
-                for recipe, answer in first._refit(others, block, everywhere):
-                    answers[recipe].append(answer)
-        return [_joined(answers[model.recipe], splits, everywhere) for model in models]
+            block = splits[part]
+            answers = {model.spec: _Predictions(block, everywhere) for model in models}
+            if batched and len(splits) >= _FEWEST_SETS:
+                first._batch({spec: answers[spec] for spec in batched}, block, everywhere)
+            for j in np.flatnonzero(~np.all([each.answered for each in answers.values()], axis=0)):
+                first._refit(answers, block, int(j))
+            blocks.append([answers[model.spec].finished() for model in models])
+        return [SplitPredictions.join(parts) for parts in zip(*blocks, strict=True)]
 
     def _batch(
-        self, recipes: Sequence[Recipe], splits: Splits, everywhere: bool
-    ) -> dict[Recipe, _Answer]:
-        """The answers that `TrainingSets` can give. A plain refit explains what it cannot."""
-        line, count, width = self._line, len(splits), len(self._line.grid)
-        owners, spots = splits.test_owners, line.spot_of_row[splits.test_rows]
-        held_out = owners * width + spots if everywhere else slice(None)
+        self, answers: dict[LoessSpec, _Predictions], splits: Splits, everywhere: bool
+    ) -> None:
+        """Answer for all the splits whose fits `TrainingSets` can vouch for."""
+        rows, (distinct, value_of_row), count = self._smoother.rows, self._distinct, len(splits)
+        times = rows.arrange(splits.counts())
+        if not times.any(axis=1).all():
+            return
+        asked_of, asked = splits.test_owners, value_of_row[splits.test_rows]
+        held_out = asked_of * len(distinct) + asked if everywhere else slice(None)
         if everywhere:
-            owners, spots = np.divmod(np.arange(count * width), width)
-        found = {}
-        with suppress(TooNarrowError), one_thread():
-            sets = TrainingSets(line, splits, owners, spots, min(r.leaf_share for r in recipes))
-            outside = int(sets.outside[held_out].sum())
-            for recipe in recipes:
-                if (answer := sets.predict(recipe)) is not None:
-                    values, singular = answer
-                    if everywhere:
-                        values = values.reshape(count, width).take(line.spot_of_row, axis=1)
-                    found[recipe] = _Answer(values, singular, 0 if recipe.direct else outside)
-        return found
+            asked_of, asked = np.divmod(np.arange(count * len(distinct)), len(distinct))
+        finest = min(spec.leaf_share for spec in answers)
+        with one_thread():
+            sets = TrainingSets(rows, times, distinct[asked], asked_of, finest)
+            outside = splits.totals(sets.outside[held_out].astype(float))
+            for spec, answer in answers.items():
+                values, answer.answered = sets.predict(spec)
+                answer.values = values.reshape(count, -1)[:, value_of_row] if everywhere else values
+                answer.extrapolated = 0 if spec.direct else int(outside @ answer.answered)
 
-    def _refit(
-        self, recipes: Sequence[Recipe], splits: Splits, everywhere: bool
-    ) -> Iterator[tuple[Recipe, _Answer]]:
-        """Fit one split at a time. The recipes share its sorting, normalising and cuts."""
-        for j in range(len(splits)):
-            x, train, test = self._axes(splits, j), self._training_rows(splits, j), splits.test(j)
-            weights = None if self.weights is None else self.weights[train]
-            held_out = x.take(test, axis=1)
-            try:
-                if not len(train):
-                    raise FitError("There are none, so there is nothing to fit.")
-                given = x.take(train, axis=1), self.y[train], weights
-                rows = Rows(*given, self.recipe.normalize, self.settings.names)
-                root = Cell(rows.x[: self.recipe.free])
-                outside = len(test) - int(rows.surround(rows.normalised(held_out)).sum())
-                for recipe in recipes:
-                    smoother = Smoother(rows, recipe).start(root)
-                    values = smoother.predict(x if everywhere else held_out, extrapolate=True)
-                    counts = smoother.singular > 0, 0 if recipe.direct else outside
-                    yield recipe, _Answer(values, *counts)
-            except FitError as error:
-                raise FitError(f"In the training rows of {splits.name(j)}: {error}") from None
+    def _refit(self, answers: dict[LoessSpec, _Predictions], splits: Splits, j: int) -> None:
+        """A plain refit of split j, for each specification that has no answer for it yet."""
+        relearn = self.frame.predictors_by_split()
+        x = self.x if relearn is None else working_axes(relearn(splits, j), self.spec)
+        train, held_out = self._training_rows(splits, j), x.take(splits.test(j), axis=1)
+        weights = None if self.weights is None else self.weights[train]
+        try:
+            if not len(train):
+                raise FitError("There are none, so there is nothing to fit.")
+            rows = ScaledRows(x.take(train, axis=1), self.y[train], weights, self.spec)
+            outside = int(np.count_nonzero(~rows.surround(rows.normalised(held_out))))
+            for spec, answer in answers.items():
+                if not answer.answered[j]:
+                    smoother = Smoother(rows, spec).start()
+                    at, points = (j, x) if answer.everywhere else (splits.test_slice(j), held_out)
+                    answer.values[at] = smoother.predict(points, extrapolate=True)
+                    answer.singular += smoother.singular > 0
+                    answer.extrapolated += 0 if spec.direct else outside
+        except FitError as error:
+            raise FitError(f"In the training rows of {splits.name(j)}: {error}") from None
 
-    def _is_batched(self, recipe: Recipe) -> bool:
-        if recipe.d > 1 or recipe.iterations > 1 or self._relearns:
+    def _is_batched(self, spec: LoessSpec) -> bool:
+        if spec.d > 1 or spec.iterations > 1 or self._relearns:
             return False
-        return self._spots <= (_MOST_DIRECT_SPOTS if recipe.direct else _MOST_SPOTS)
+        values = 1 + np.count_nonzero(np.diff(self._smoother.x[0]))
+        return bool(values <= (_MOST_DISTINCT_DIRECT if spec.direct else _MOST_DISTINCT))
 
     @cached_property
-    def _order(self) -> IntArray:
-        return self.x[0].argsort()
-
-    @cached_property
-    def _spots(self) -> int:
-        """How many distinct values a single predictor has."""
-        return 1 + int(np.count_nonzero(np.diff(self.x[0, self._order])))
+    def _distinct(self) -> tuple[FloatArray, IntArray]:
+        """The distinct values of a single predictor, and which of them each row has."""
+        return np.unique(self.x[0], return_inverse=True)
 
     def _training_rows(self, splits: Splits, j: int) -> IntArray:
-        """A single predictor is sorted once, for all training sets."""
-        rows = splits.train(j)
-        if self.recipe.d > 1:
-            return rows
-        return self._order.repeat(np.bincount(rows, minlength=self.n)[self._order])
+        """A single predictor was sorted once, and its order serves all training sets."""
+        rows, order = splits.train(j), self._smoother.rows.order
+        return rows if order is None else order.repeat(np.bincount(rows, minlength=self.n)[order])
 
     @property
     def _relearns(self) -> bool:
         """Whether a predictor, such as `scale(x)`, is learned again from each training set."""
         return self.frame.predictors_by_split() is not None
-
-    def _axes(self, splits: Splits, j: int) -> FloatArray:
-        """The predictors of all rows, as split j learns them."""
-        relearn = self.frame.predictors_by_split()
-        return self.x if relearn is None else working_axes(relearn(splits, j), self.settings)
-
-
-def _joined(answers: Sequence[_Answer], splits: Splits, everywhere: bool) -> SplitPredictions:
-    parts, singular, extrapolated = zip(*answers, strict=True)
-    values = parts[0].ravel() if len(parts) == 1 else np.concatenate(parts, axis=None)
-    table = values.reshape(len(splits), splits.n) if everywhere else None
-    return SplitPredictions(
-        values if table is None else table[splits.test_owners, splits.test_rows],
-        table,
-        warnings=+Counter({f"a neighbourhood {SINGULAR}": int(sum(singular))}),
-        extrapolated=int(sum(extrapolated)),
-    )

@@ -14,25 +14,27 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
-from rparity.models.loess.local import (
+from rparity.models.loess.local_fits import (
     CACHE_ELEMENTS,
     FAINT_COLUMN,
     FAINT_WEIGHT,
     KEPT_ELEMENTS,
     LocalFits,
     length,
+    long_progress,
     refuse_zero_radius,
+    single_threaded,
     tricube,
-    unthreaded,
-    watched,
 )
-from rparity.models.loess.recipe import Recipe
-from rparity.models.loess.svd import refit_by_svd
+from rparity.models.loess.pseudoinverse import refit_by_svd
+from rparity.models.loess.specification import LoessSpec
 
-#: A centre lies at most this many of its radii from its group's origin, or digits would be lost.
+#: A centre lies at most this many of its radii from its group's origin. Moving a quadratic's
+#: normal equations that far costs about 3^4, or two digits.
 _MOST_RADII = 3.0
+#: With more centres to a group, a tile of their weights would outgrow the processor's cache.
 _MOST_MEMBERS = 256
-#: A normal matrix goes to the SVD if scaling and inverting it gives an entry above this.
+#: A variance inflation factor above this would leave under ten digits, so the SVD takes the fit.
 _MOST_INFLATION = 1e5
 
 
@@ -53,97 +55,98 @@ class _Tile(NamedTuple):
     kernel: FloatArray
 
 
-class Neighbourhoods:
+class MultivariateNeighbourhoods:
     """The rows of `x` around each of `centres` (both axes x points), ready to be fitted."""
 
-    def __init__(self, x: FloatArray, centres: FloatArray, recipe: Recipe) -> None:
-        self._x, self._centres, self._recipe = x, centres, recipe
+    def __init__(self, x: FloatArray, centres: FloatArray, spec: LoessSpec) -> None:
+        self._x, self._centres, self._spec = x, centres, spec
         count = centres.shape[1]
         self._radius = np.zeros(count)
         self._groups = list(self._find_groups())
         #: Each centre and its radius, in its group's coordinates.
-        self._spots, self._reach = np.empty(centres.shape), np.empty(count)
+        self._local_centres, self._local_radius = np.empty(centres.shape), np.empty(count)
         for members, _, origin, unit in self._groups:
-            self._spots[:, members] = (centres.take(members, axis=1) - origin) / unit
-            self._reach[members] = self._radius[members] / unit
-        self._recentring = _recentring(self._spots, self._reach, recipe)
+            self._local_centres[:, members] = (centres.take(members, axis=1) - origin) / unit
+            self._local_radius[members] = self._radius[members] / unit
+        self._recentring = _recentring(self._local_centres, self._local_radius, spec)
         self._kept = None
-        if recipe.iterations > 1 and (count + recipe.terms) * x.shape[1] <= KEPT_ELEMENTS // 8:
+        if spec.iterations > 1 and (count + spec.terms) * x.shape[1] <= KEPT_ELEMENTS // 8:
             self._kept = [list(self._tiles(group)) for group in self._groups]
 
     def _find_groups(self) -> Iterator[_Group]:
         """Halve the centres until they lie together, dropping the rows out of their reach."""
-        recipe, free, n = self._recipe, self._recipe.free, self._x.shape[1]
-        last = recipe.neighbours(n) - 1
+        spec, d_smooth, n = self._spec, self._spec.d_smooth, self._x.shape[1]
+        last = spec.neighbours(n) - 1
         waiting = [(np.arange(len(self._radius)), np.arange(n))]
         while waiting:
             members, rows = waiting.pop()
-            spots, x = self._centres.take(members, axis=1), self._x[:free].take(rows, axis=1)
-            low, high = spots.min(axis=1, keepdims=True), spots.max(axis=1, keepdims=True)
-            origin, widths = (low + high) / 2, (high - low)[:free, 0]
+            centres, x = self._centres.take(members, axis=1), self._x[:d_smooth].take(rows, axis=1)
+            low, high = centres.min(axis=1, keepdims=True), centres.max(axis=1, keepdims=True)
+            origin, widths = (low + high) / 2, (high - low)[:d_smooth, 0]
             spread = math.hypot(*widths.tolist()) / 2
             is_close = True
             if len(members) * len(rows) > 2 * CACHE_ELEMENTS and 2 * last < len(rows):
                 # A radius changes no faster than its centre moves.
-                distance = length(x - origin[:free])
+                distance = length(x - origin[:d_smooth])
                 middle = np.partition(distance, last)[last]
                 near = distance <= (middle + 2 * spread) * (1 + 1e-6)
                 rows, x = rows[near], x.compress(near, axis=1)
                 # Each group forms its rows' products of terms afresh, so small ones do not pay.
-                is_close = spread <= middle or len(members) <= recipe.terms**2
+                is_close = spread <= middle or len(members) <= spec.terms**2
             if is_close and not self._radius[members[0]]:
-                self._radius[members] = _nearest(x, spots[:free], last) * recipe.stretch
-                refuse_zero_radius(self._x, spots, self._radius[members], free)
+                self._radius[members] = _nearest(x, centres[:d_smooth], last) * spec.stretch
+                refuse_zero_radius(self._x, centres, self._radius[members], d_smooth)
             radius = self._radius[members]
             if is_close and spread <= _MOST_RADII * radius.min() and len(members) <= _MOST_MEMBERS:
                 unit = float(radius.max())
                 if 2 * last < len(rows) > CACHE_ELEMENTS // len(members):
-                    rows = rows[length(x - origin[:free]) <= (spread + unit) * (1 + 1e-6)]
+                    rows = rows[length(x - origin[:d_smooth]) <= (spread + unit) * (1 + 1e-6)]
                 yield _Group(members, rows, origin, unit)
             else:
                 half = len(members) // 2
-                members = members[spots[widths.argmax()].argpartition(half)]
+                members = members[centres[widths.argmax()].argpartition(half)]
                 waiting += (members[:half], rows), (members[half:], rows)
 
     def _tiles(self, group: _Group) -> Iterator[_Tile]:
-        free, members = self._recipe.free, group.members
-        spots = self._spots[:free].take(members, axis=1)
+        d_smooth, members = self._spec.d_smooth, group.members
+        centres = self._local_centres[:d_smooth].take(members, axis=1)
         # Squared distances are a product of these with (x, 1, x squared).
-        factors = np.concatenate([-2 * spots, _squares(spots), np.ones((1, len(members)))])
-        factors /= np.square(self._reach[members])
+        factors = np.concatenate([-2 * centres, _squares(centres), np.ones((1, len(members)))])
+        factors /= np.square(self._local_radius[members])
         width = max(CACHE_ELEMENTS // max(len(members), 16), 256)
         for part in chunks(len(group.rows), width):
             rows = group.rows[part]
             x = (self._x.take(rows, axis=1) - group.origin) / group.unit
-            basis = self._recipe.basis(x)
-            squares = factors.T @ np.concatenate([x[:free], basis[:1], _squares(x[:free])])
+            basis = self._spec.basis(x)
+            squares = factors.T @ np.concatenate([x[:d_smooth], basis[:1], _squares(x[:d_smooth])])
             yield _Tile(rows, basis, tricube(np.sqrt(np.abs(squares, out=squares), out=squares)))
 
-    def fit(self, weights: FloatArray, y: FloatArray, level: float) -> LocalFits:
-        """Fit `y`, with row `weights` of at most 1. `level` is taken out of y, to save digits."""
-        recipe, count = self._recipe, len(self._radius)
-        places = _places(recipe.terms)
+    def fit(self, weights: FloatArray, y: FloatArray, baseline: float) -> LocalFits:
+        """Fit `y`, with row `weights` of at most 1. Taking `baseline` out saves digits."""
+        spec, count = self._spec, len(self._radius)
+        places = _places(spec.terms)
         sums = np.empty((count, places[-1, -1] + 1))
-        with unthreaded(sums.size * len(y)), watched(count, len(y), "local fits") as advance:
+        with (
+            single_threaded(sums.size * len(y)),
+            long_progress(count, len(y), "local fits") as advance,
+        ):
             for k, group in enumerate(self._groups):
                 tiles = self._kept[k] if self._kept else self._tiles(group)
-                sums[group.members] = _weighted_sums(tiles, weights, y, level)
+                sums[group.members] = _weighted_sums(tiles, weights, y, baseline)
                 advance(len(group.members))
         equations = sums.take(places, axis=1)
-        inverse, sound = _invert(equations[:, :, :-1])
-        solver = self._recentring[:, :, : recipe.d + 1].swapaxes(1, 2) @ inverse
-        if not recipe.degree:
-            solver = solver * np.eye(recipe.d + 1, 1)
+        inverse, accurate = _invert(equations[:, :, :-1])
+        solver = self._recentring[:, :, : spec.d + 1].swapaxes(1, 2) @ inverse
+        if not spec.degree:
+            solver = solver * np.eye(spec.d + 1, 1)
         solver[:, 1:] /= self._radius[:, None, None]
         coefficients = (solver @ equations[:, :, -1:])[:, :, 0].T.copy()
-        coefficients[0] += level
+        coefficients[0] += baseline
         inverse = (solver @ self._recentring).transpose(1, 2, 0).copy()
         fits = LocalFits(self._centres, self._radius, coefficients, inverse)
-        if np.count_nonzero(sound) == count:
+        if np.count_nonzero(accurate) == count:
             return fits
-        return refit_by_svd(
-            fits, self._batches(~sound), self._x, weights[None], y[None], None, recipe
-        )
+        return refit_by_svd(fits, self._batches(~accurate), self._x, weights, y, spec)
 
     def _batches(self, is_chosen: BoolArray) -> Iterator[tuple[IntArray, IntArray]]:
         for members, rows, _, _ in self._groups:
@@ -159,7 +162,7 @@ def _squares(x: FloatArray) -> FloatArray:
 def _nearest(x: FloatArray, centres: FloatArray, rank: int) -> FloatArray:
     """Each centre's distance from the row of this rank in nearness."""
     found = np.empty(centres.shape[1])
-    with watched(len(found), x.shape[1], "neighbourhoods") as advance:
+    with long_progress(len(found), x.shape[1], "neighbourhoods") as advance:
         for part in chunks(len(found), CACHE_ELEMENTS // x.shape[1]):
             squares = np.square(x[0] - centres[0, part, None])
             for axis in range(1, len(x)):
@@ -182,13 +185,13 @@ def _places(terms: int) -> IntArray:
 
 
 def _weighted_sums(
-    tiles: Iterable[_Tile], weights: FloatArray, y: FloatArray, level: float
+    tiles: Iterable[_Tile], weights: FloatArray, y: FloatArray, baseline: float
 ) -> FloatArray | float:
     """The distinct entries of each member's normal equations."""
     total: FloatArray | float = 0.0
     for rows, basis, kernel in tiles:
         weighted = basis * weights[rows]
-        columns = np.concatenate([basis, (y[rows] - level)[None]])
+        columns = np.concatenate([basis, (y[rows] - baseline)[None]])
         products, start = np.empty((len(basis) * (len(basis) + 3) // 2, len(rows))), 0
         for term, factor in enumerate(weighted):
             stop = start + len(columns) - term
@@ -198,15 +201,15 @@ def _weighted_sums(
     return total
 
 
-def _recentring(spots: FloatArray, reach: FloatArray, recipe: Recipe) -> FloatArray:
-    """For each spot, the matrix that gives the terms of `spot + reach * u` from those of u."""
-    d, terms = recipe.d, recipe.terms
-    matrices = np.zeros((terms, terms, len(reach)))
-    matrices[:, 0] = recipe.basis(spots)
-    if recipe.degree:
+def _recentring(centres: FloatArray, radius: FloatArray, spec: LoessSpec) -> FloatArray:
+    """For each centre, the matrix that gives the terms of `centre + radius * u` from those of u."""
+    d, terms = spec.d, spec.terms
+    matrices = np.zeros((terms, terms, len(radius)))
+    matrices[:, 0] = spec.basis(centres)
+    if spec.degree:
         diagonal = matrices.reshape(terms * terms, -1)[:: terms + 1]
-        diagonal[1 : d + 1], diagonal[d + 1 :], cross = reach, reach * reach, reach * spots
-        for term, (j, k) in enumerate(recipe.products, d + 1):
+        diagonal[1 : d + 1], diagonal[d + 1 :], cross = radius, radius * radius, radius * centres
+        for term, (j, k) in enumerate(spec.products, d + 1):
             matrices[term, 1 + j] = cross[k]
             matrices[term, 1 + k] += cross[j]
     return matrices.transpose(2, 0, 1).copy()
@@ -215,16 +218,16 @@ def _recentring(spots: FloatArray, reach: FloatArray, recipe: Recipe) -> FloatAr
 def _invert(normal: FloatArray) -> tuple[FloatArray, BoolArray]:
     """The inverse of each normal matrix, and whether it is accurate."""
     diagonal = normal.diagonal(axis1=1, axis2=2)
-    sound = np.minimum.reduce(diagonal, axis=1) > FAINT_COLUMN * diagonal[:, 0] + FAINT_WEIGHT
+    accurate = np.minimum.reduce(diagonal, axis=1) > FAINT_COLUMN * diagonal[:, 0] + FAINT_WEIGHT
     scale = 1.0 / np.sqrt(np.maximum(diagonal, FAINT_WEIGHT))
     scales = scale[:, :, None] * scale[:, None]
     scaled = normal * scales
     try:
         inverse = np.linalg.inv(scaled)
     except np.linalg.LinAlgError:
-        sound &= np.linalg.det(scaled) != 0
-        scaled[~sound] = np.eye(normal.shape[1])
+        accurate &= np.linalg.det(scaled) != 0
+        scaled[~accurate] = np.eye(normal.shape[1])
         inverse = np.linalg.inv(scaled)
-    sound &= np.maximum.reduce(np.abs(inverse), axis=(1, 2)) < _MOST_INFLATION
-    inverse[~sound] = 0.0
-    return inverse * scales, sound
+    accurate &= np.maximum.reduce(np.abs(inverse), axis=(1, 2)) < _MOST_INFLATION
+    inverse[~accurate] = 0.0
+    return inverse * scales, accurate

@@ -5,25 +5,28 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, read_only
-from rparity.display import Printable, aligned, counted, number
+from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, real_number, warn
 from rparity.formula import ModelFrame
-from rparity.models.contract import Fit, Prediction
-from rparity.models.loess.approximations import approximate_deltas, approximate_trace
-from rparity.models.loess.arguments import Settings
-from rparity.models.loess.hat_matrix import exact_deltas, hat_values, predict_with_variance
+from rparity.models.contract import Fit, Likelihood, Prediction
+from rparity.models.loess.hat_matrix import predict_with_variance
 from rparity.models.loess.model import SINGULAR, LoessModel, response_of, working_axes
 from rparity.models.loess.newdata import new_predictors
-from rparity.models.loess.robust import pseudo_values
 from rparity.models.loess.smoother import Smoother
+from rparity.models.loess.specification import LoessSpec
+from rparity.models.loess.statistics import LoessStatistics
+from rparity.models.updating import FitCall
+from rparity.typing import Data, Vector
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,24 +37,29 @@ class LoessFit(Printable, Fit):
     """
 
     _frame: ModelFrame
-    _settings: Settings
+    _spec: LoessSpec
     _smoother: Smoother
+    _call: FitCall
 
     @property
     def formula(self) -> str:
+        """The formula as R prints it."""
         return self._frame.formula
 
     @property
     def span(self) -> float:
-        return self._settings.recipe.span
+        """The share of the rows in a neighbourhood."""
+        return self._spec.span
 
     @property
     def degree(self) -> int:
-        return self._settings.recipe.degree
+        """The degree of the local polynomial."""
+        return self._spec.degree
 
     @property
     def family(self) -> str:
-        return self._settings.family
+        """Either "gaussian" or, for a robust fit, "symmetric"."""
+        return "symmetric" if self._spec.iterations > 1 else "gaussian"
 
     @property
     def n(self) -> int:
@@ -75,6 +83,7 @@ class LoessFit(Printable, Fit):
 
     @property
     def y(self) -> FloatArray:
+        """The response."""
         return read_only(response_of(self._frame))
 
     @property
@@ -89,15 +98,17 @@ class LoessFit(Printable, Fit):
         divisor = self._smoother.rows.divisor
         if divisor is None:
             return np.ones(len(self.xnames))
-        return divisor[np.argsort(self._settings.order)]
+        return divisor[np.argsort(self._spec.order)]
 
     @cached_property
     def fitted(self) -> FloatArray:
+        """The surface at the rows used."""
         return self._by_row(self._smoother.fitted)
 
     @cached_property
     def residuals(self) -> FloatArray:
-        return read_only(self.y - self.fitted)
+        """The response less the fitted values."""
+        return read_only(self.response_residuals)
 
     @cached_property
     def robust(self) -> FloatArray:
@@ -107,27 +118,22 @@ class LoessFit(Printable, Fit):
     @cached_property
     def hatvalues(self) -> FloatArray:
         """The diagonal of the matrix that maps `y` to the least-squares fitted values."""
-        return self._by_row(self._hat_values)
+        return self._by_row(self._statistics.hat_values)
 
     @cached_property
     def trace_hat(self) -> float:
         """The trace of that matrix."""
-        control = self._settings.control
-        if control.statistics == "none":
-            return 0.0
-        if self._guesses_trace:
-            return approximate_trace(self._settings.recipe)
-        return float(self._hat_values.sum())
+        return self._announce(self._statistics.trace)
 
     @property
     def one_delta(self) -> float:
         """The trace of Q = (I - H)(I - H)': the divisor of the residual sum of squares."""
-        return self._deltas[0]
+        return self._announce(self._statistics.deltas[0])
 
     @property
     def two_delta(self) -> float:
         """The trace of Q squared."""
-        return self._deltas[1]
+        return self._announce(self._statistics.deltas[1])
 
     @property
     def enp(self) -> float:
@@ -142,28 +148,20 @@ class LoessFit(Printable, Fit):
     @cached_property
     def s(self) -> float:
         """The residual standard error, or for the symmetric family its robust counterpart."""
-        smoother = self._smoother
-        residuals = smoother.y - smoother.fitted
-        if self.family == "symmetric":
-            pseudo = pseudo_values(smoother.fitted, residuals, smoother.weights, smoother.robust)
-            residuals = pseudo - smoother.refitted(pseudo, robust=False).fitted
-        total = (
-            np.einsum("i,i,i", smoother.weights, residuals, residuals) * smoother.rows.top_weight
-        )
-        divisor = self.one_delta
-        self._announce()
-        if divisor <= 0:
-            return np.inf if self._settings.control.statistics == "none" else np.nan
-        return float(np.sqrt(total / divisor))
+        return self._announce(self._statistics.scale)
 
     @overload
-    def predict(self, newdata: Any = None, se: Literal[False] = False) -> FloatArray: ...
+    def predict(
+        self, newdata: Data | Vector | None = None, se: Literal[False] = False
+    ) -> FloatArray: ...
     @overload
-    def predict(self, newdata: Any = None, *, se: Literal[True]) -> Prediction: ...
+    def predict(self, newdata: Data | Vector | None = None, *, se: Literal[True]) -> Prediction: ...
     @overload
-    def predict(self, newdata: Any, se: bool) -> FloatArray | Prediction: ...
+    def predict(self, newdata: Data | Vector | None, se: bool) -> FloatArray | Prediction: ...
 
-    def predict(self, newdata: Any = None, se: bool = False) -> FloatArray | Prediction:
+    def predict(
+        self, newdata: Data | Vector | None = None, se: bool = False
+    ) -> FloatArray | Prediction:
         """The surface at new points; with `se=True`, a `Prediction` with standard errors.
 
         `newdata` is a frame, a row of one or a dict, with the columns that the formula uses; or
@@ -179,7 +177,7 @@ class LoessFit(Printable, Fit):
 
     def summary(self) -> LoessSummary:
         """What R's `summary` shows."""
-        settings, control = self._settings, self._settings.control
+        spec, control = self._spec, self._spec.control
         shown: dict[str, Any] = {"span": self.span, "degree": self.degree, "family": self.family}
         if self.family == "symmetric":
             shown["iterations"] = control.iterations
@@ -187,12 +185,12 @@ class LoessFit(Printable, Fit):
         if control.surface == "interpolate":
             shown["cell"] = control.cell
         shown["statistics"] = control.statistics
-        shown["trace_hat"] = "approximate" if self._guesses_trace else "exact"
+        shown["trace_hat"] = "approximate" if self._statistics.guesses_trace else "exact"
         if len(self.xnames) > 1:
-            shown["normalize"] = settings.recipe.normalize
-            for name in ("parametric", "drop_square"):
-                flags = zip(self.xnames, getattr(settings, name), strict=True)
-                shown[name] = [predictor for predictor, flag in flags if flag]
+            shown["normalize"] = spec.normalize
+            shown["parametric"] = list(spec.names[spec.d_smooth :])
+            squared = {spec.names[j] for j, k in spec.products if j == k}
+            shown["drop_square"] = [x for x in self.xnames if spec.degree == 2 and x not in squared]
         return LoessSummary(self.n, self.enp, self.s, self.trace_hat, shown, str(self))
 
     def plot(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
@@ -216,7 +214,7 @@ class LoessFit(Printable, Fit):
             surface = self._predict(mesh.reshape(-1, 2), False).reshape(mesh.shape[:2])
             return smooth_surface(x, self.y, grids, surface, names, response, label=label, ax=ax)
         band = None
-        if self._settings.control.statistics == "none":
+        if self._statistics.omitted:
             curve = self._predict(grids[0][:, None], False)
         else:
             prediction = self._predict(grids[0][:, None], True)
@@ -227,10 +225,8 @@ class LoessFit(Printable, Fit):
         )
 
     def __str__(self) -> str:
-        dropped = self._frame.n_dropped
-        rows = counted(self.n, "row") + (f" ({dropped:,} left out)" if dropped else "")
-        heading = f"loess: {self._description}, {rows}"
-        if self._settings.control.statistics == "none":
+        heading = f"loess: {self._description}, {rows_used(self.n, self._frame.n_dropped)}"
+        if self._statistics.omitted:
             return heading
         scale = "standard error" if self.family == "gaussian" else "scale estimate"
         return (
@@ -246,59 +242,40 @@ class LoessFit(Printable, Fit):
     @cached_property
     def _model(self) -> LoessModel:
         frame = self._frame.for_validation()
-        return LoessModel(frame, self._settings, self._smoother if frame is self._frame else None)
+        return LoessModel(frame, self._spec, self._smoother if frame is self._frame else None)
 
     @cached_property
-    def _hat_values(self) -> FloatArray:
-        values = hat_values(self._smoother)
-        self._announce()
-        return values
+    def _statistics(self) -> LoessStatistics:
+        return LoessStatistics(self._smoother)
 
     @property
-    def _guesses_trace(self) -> bool:
-        """R heeds `trace_hat` only where nothing else gives it the exact trace."""
-        return self._settings.control[:3] == ("interpolate", "approximate", "approximate")
-
-    @cached_property
-    def _deltas(self) -> tuple[float, float]:
-        match self._settings.control.statistics:
-            case "none":
-                return 0.0, 0.0
-            case "exact":
-                return exact_deltas(self._smoother)
-        return approximate_deltas(self.trace_hat, self.n, self._settings.recipe)
-
-    def _need_statistics(self, user: str) -> None:
-        if self._settings.control.statistics == "none":
-            raise InputError(f'{user} needs the residual scale; fit without statistics="none".')
+    def _likelihood(self) -> Likelihood:
+        return self._announce(self._statistics.likelihood)
 
     def _by_row(self, values: FloatArray) -> FloatArray:
-        self._announce()
-        return read_only(self._smoother.rows.restore(values))
+        return self._announce(read_only(self._smoother.rows.restore(values)))
 
-    def _announce(self) -> None:
-        """Warn of the singular fits since the last warning."""
+    def _announce(self, result: _Result) -> _Result:
+        """Pass `result` on, after warning of any singular fits since the last warning."""
         if count := self._smoother.singular:
             self._smoother.singular = 0
             warn(f"loess: {counted(count, 'neighbourhood')} {SINGULAR}.")
+        return result
 
     def _predict(self, predictors: FloatArray, se: bool) -> Any:
-        points = working_axes(predictors, self._settings)
+        points = working_axes(predictors, self._spec)
         if not se:
-            values = self._smoother.predict(points)
-            self._announce()
-            return values
-        self._need_statistics("se=True")
+            return self._announce(self._smoother.predict(points))
+        self._statistics.require("se=True")
         values, variances = predict_with_variance(self._smoother, points)
-        scale = self.s
-        self._announce()
-        return Prediction(values, scale * np.sqrt(variances), scale, self.df)
+        return self._announce(Prediction(values, self.s * np.sqrt(variances), self.s, self.df))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LoessSummary(Printable):
     """What `LoessFit.summary` returns."""
 
+    #: These four are as in the fit.
     n: int
     enp: float
     s: float

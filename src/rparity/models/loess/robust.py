@@ -13,7 +13,7 @@ def _median(values: FloatArray) -> float:
 
 
 def rounding_level(y: FloatArray) -> float:
-    """The size below which a residual of `y` may be nothing but rounding error."""
+    """The size below which a residual of `y` may be nothing but rounding error: 450 epsilon."""
     return 1e-13 * _median(np.abs(y))
 
 
@@ -27,6 +27,7 @@ def robustness_weights(residuals: FloatArray, least_limit: float) -> FloatArray:
     if limit < _TINY:
         return np.ones(len(size))
     weights = np.square(1.0 - np.square(np.minimum(size, limit) / limit))
+    # R rounds the weights off at both ends.
     weights[size > 0.999 * limit] = 0.0
     weights[size <= 0.001 * limit] = 1.0
     return weights

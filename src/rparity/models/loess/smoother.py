@@ -10,20 +10,25 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, chunks
 from rparity.errors import FitError
-from rparity.models.loess.blending import Stencil, leaf_stencils, slots, stencil
-from rparity.models.loess.direct import Around, around_centres, around_points, most_ties
-from rparity.models.loess.local import (
+from rparity.models.loess.direct_surface import (
+    Neighbourhoods,
+    around_centres,
+    around_points,
+    most_ties,
+)
+from rparity.models.loess.interpolation import Stencil, leaf_stencils, slots, stencil
+from rparity.models.loess.kd_tree import IntervalTree, Tree
+from rparity.models.loess.local_fits import (
     CACHE_ELEMENTS,
     KEPT_ELEMENTS,
     LocalFits,
     TooNarrowError,
-    level_of,
+    baseline_of,
 )
-from rparity.models.loess.recipe import Recipe
 from rparity.models.loess.robust import robustness_weights, rounding_level
-from rparity.models.loess.rows import Rows
+from rparity.models.loess.scaled_rows import ScaledRows
 from rparity.models.loess.span_errors import explain
-from rparity.models.loess.tree import Cell, LineTree, Tree
+from rparity.models.loess.specification import LoessSpec
 
 #: From this many rows a leaf on, it pays to take the leaves one at a time.
 _LONG_LEAF = 1000
@@ -43,35 +48,35 @@ class Smoother:
     Values by row are in the order of `rows`. Points are given on the caller's scale.
     """
 
-    def __init__(self, rows: Rows, recipe: Recipe) -> None:
-        self.rows, self.recipe = rows, recipe
+    def __init__(self, rows: ScaledRows, spec: LoessSpec) -> None:
+        self.rows, self.spec = rows, spec
         self.x, self.y, self.weights, self.n = rows.x, rows.y, rows.weights, rows.n
         #: The most local fits of one pass that have needed the pseudoinverse.
         self.singular = 0
         self.tree: Tree | None = None
-        # Kept for a refit, where they are small.
-        self._around: Around | None = None
+        # These serve again for another response, and are kept if they are small.
+        self._around: Neighbourhoods | None = None
         self._stencils: list[tuple[slice, Stencil]] = []
 
-    def start(self, root: Cell | None = None) -> Smoother:
+    def start(self) -> Smoother:
         """Fit the vertices. On the direct surface, check that each neighbourhood has a width."""
         try:
-            self._start(root)
+            self._start()
         except TooNarrowError as error:
             raise self._explain(error) from None
         return self
 
-    def _start(self, root: Cell | None = None) -> None:
-        recipe = self.recipe
-        size = recipe.neighbours(self.n)
-        if size < recipe.terms:
-            raise TooNarrowError("few", recipe.terms)
-        if recipe.direct:
-            tied = most_ties(self.x[: recipe.free])
+    def _start(self) -> None:
+        spec = self.spec
+        size = spec.neighbours(self.n)
+        if size < spec.terms:
+            raise TooNarrowError("few", spec.terms)
+        if spec.direct:
+            tied = most_ties(self.x[: spec.d_smooth])
             if tied >= size:
                 raise TooNarrowError("tied", tied + 1)
             return
-        self.tree = self.rows.tree(recipe, root)
+        self.tree = self.rows.tree(spec)
         self._passes = self._reweigh()
 
     @cached_property
@@ -84,16 +89,16 @@ class Smoother:
     def _reweigh(self) -> _Passes:
         """Fit at the vertices, or if direct at the rows, as often as the family asks."""
         if self.tree is None:
-            around = around_points(self.x, self.x, self.recipe)
+            around = around_points(self.x, self.x, self.spec)
         else:
-            around = self._around or around_centres(self.x, self.tree.vertices, self.recipe)
+            around = self._around or around_centres(self.x, self.tree.vertices, self.spec)
             if self.n * self.tree.vertices.shape[1] <= CACHE_ELEMENTS:
                 self._around = around
         first = last = self._fit(around, self.weights).checked()
-        if self.recipe.iterations == 1:
+        if self.spec.iterations == 1:
             return _Passes(first, last, None)
         noise = rounding_level(self.y)
-        for _ in range(1, self.recipe.iterations):
+        for _ in range(1, self.spec.iterations):
             robust = robustness_weights(self.y - self._at_rows(last), noise)
             last = self._fit(around, self.weights * robust)
         # As in R, a later pass may recover from one that set a whole neighbourhood aside.
@@ -107,13 +112,13 @@ class Smoother:
     @property
     def robust(self) -> FloatArray:
         """The robustness weights of the last fit."""
-        robust = self._passes.robust if self.recipe.iterations > 1 else None
+        robust = self._passes.robust if self.spec.iterations > 1 else None
         return np.ones(self.n) if robust is None else robust
 
     @property
     def last_weights(self) -> FloatArray:
         """The prior weights times the robustness weights."""
-        return self.weights if self.recipe.iterations == 1 else self.weights * self.robust
+        return self.weights if self.spec.iterations == 1 else self.weights * self.robust
 
     @cached_property
     def fitted(self) -> FloatArray:
@@ -122,7 +127,7 @@ class Smoother:
 
     def refitted(self, y: FloatArray, robust: bool = True) -> Smoother:
         """The same smoother of another response; without any reweighting unless `robust`."""
-        other = Smoother(self.rows, self.recipe if robust else self.recipe._replace(iterations=1))
+        other = Smoother(self.rows, self.spec if robust else self.spec._replace(iterations=1))
         other.y, other.tree = y, self.tree
         other._around, other._stencils = self._around, self._stencils
         return other
@@ -160,16 +165,16 @@ class Smoother:
     @property
     def stencil_step(self) -> int:
         """How many points to interpolate at a time."""
-        return CACHE_ELEMENTS // (2 * slots(self.recipe.d))
+        return CACHE_ELEMENTS // (2 * slots(self.spec.d))
 
     def row_stencils(self) -> Iterable[tuple[slice, Stencil]]:
         """The rows in runs, each with its stencil. These are kept if small and slow to find."""
         tree, step = self.tree, self.stencil_step
         assert tree is not None
-        if isinstance(tree, LineTree) and self.n > _LONG_LEAF * tree.vertices.size:
+        if isinstance(tree, IntervalTree) and self.n > _LONG_LEAF * tree.vertices.size:
             return leaf_stencils(tree, self.x[0], step)
         found = ((rows, stencil(tree, self.x[:, rows])) for rows in chunks(self.n, step))
-        if self.n * slots(self.recipe.d) * (self.recipe.d + 2) > KEPT_ELEMENTS // 4:
+        if self.n * slots(self.spec.d) * (self.spec.d + 2) > KEPT_ELEMENTS // 4:
             return found
         if not self._stencils:
             self._stencils.extend(list(found))
@@ -191,17 +196,17 @@ class Smoother:
         weights = self.last_weights
 
         def fit(smoother: Smoother) -> LocalFits:
-            return smoother._fit(around_points(self.x, points, smoother.recipe), weights).checked()
+            return smoother._fit(around_points(self.x, points, smoother.spec), weights).checked()
 
         try:
             return fit(self)
         except TooNarrowError as error:
             raise self._explain(error, fit) from None
 
-    def _fit(self, around: Around, weights: FloatArray) -> LocalFits:
-        fits = around.fit(weights, self.y, level_of(self.y))
-        if fits.refits is not None:
-            self.singular = max(self.singular, int(fits.refits.singular.sum()))
+    def _fit(self, around: Neighbourhoods, weights: FloatArray) -> LocalFits:
+        fits = around.fit(weights, self.y, baseline_of(self.y))
+        if fits.flags is not None:
+            self.singular = max(self.singular, int(fits.flags.singular.sum()))
         return fits
 
     def _explain(
@@ -209,11 +214,11 @@ class Smoother:
     ) -> FitError:
         """The error for users, with a span on which `start` and then `step` succeed."""
 
-        def attempt(recipe: Recipe) -> None:
-            trial = Smoother(self.rows, recipe)
+        def attempt(spec: LoessSpec) -> None:
+            trial = Smoother(self.rows, spec)
             trial.y = self.y
             trial._start()
             if step is not None:
                 step(trial)
 
-        return explain(error, self.recipe, self.n, attempt)
+        return explain(error, self.spec, self.n, attempt)

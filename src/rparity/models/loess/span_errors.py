@@ -5,23 +5,23 @@ from collections.abc import Callable
 
 from rparity.display import counted
 from rparity.errors import FitError
-from rparity.models.loess.local import TooNarrowError
-from rparity.models.loess.recipe import Recipe
+from rparity.models.loess.local_fits import TooNarrowError
+from rparity.models.loess.specification import LoessSpec
 
 
 def explain(
-    error: TooNarrowError, recipe: Recipe, n: int, attempt: Callable[[Recipe], object]
+    error: TooNarrowError, spec: LoessSpec, n: int, attempt: Callable[[LoessSpec], object]
 ) -> FitError:
     """Say what is wrong with the span, and find the smallest on which `attempt` succeeds."""
-    if n < recipe.terms:
+    if n < spec.terms:
         return FitError(
-            f"A local polynomial of degree {recipe.degree} has {recipe.terms} terms here, but "
+            f"A local polynomial of degree {spec.degree} has {spec.terms} terms here, but "
             f"the data has only {counted(n, 'row')}. Use a lower degree, or more rows."
         )
-    size, needed = recipe.neighbours(n), error.needed
-    reach = f"span={recipe.span:g} gives neighbourhoods of {counted(size, 'row')} out of {n:,}"
+    size, needed = spec.neighbours(n), error.needed
+    reach = f"span={spec.span:g} gives neighbourhoods of {counted(size, 'row')} out of {n:,}"
     problem = {
-        "few": f"fewer than the {counted(recipe.terms, 'term')} of the local polynomial",
+        "few": f"fewer than the {counted(spec.terms, 'term')} of the local polynomial",
         "tied": f"and one has no width, with {counted(needed - 1, 'row')} at its centre",
         "empty": "and in one of them no row has any weight: each is tied at its edge, has a "
         "weight of 0 or was set aside as an outlier",
@@ -30,7 +30,7 @@ def explain(
         size = max(needed, size + 1)
         span = _rounded_up(size, n)
         try:
-            attempt(recipe._replace(span=span))
+            attempt(spec._replace(span=span))
         except TooNarrowError as again:
             needed = again.needed
         else:

@@ -10,14 +10,14 @@ import numpy as np
 from rparity.arrays import BoolArray, FloatArray, IntArray
 from rparity.display import counted
 from rparity.errors import FitError
-from rparity.models.loess.recipe import Recipe
-from rparity.models.loess.tree import BoxTree, Cell, LineTree, Tree
+from rparity.models.loess.kd_tree import BoxTree, IntervalTree, Tree
+from rparity.models.loess.specification import LoessSpec
 
 #: From this many rows on, it costs next to nothing to see whether they are in order already.
-_WORTH_A_LOOK = 1000
+_MAY_BE_SORTED = 1000
 
 
-class Rows:
+class ScaledRows:
     """`x` (axes x rows), `y` and `weights` as the kernels want them.
 
     One predictor is sorted: `arrange` and `restore` carry values into that order and back.
@@ -25,22 +25,17 @@ class Rows:
     """
 
     def __init__(
-        self,
-        x: FloatArray,
-        y: FloatArray,
-        weights: FloatArray | None,
-        normalize: bool,
-        names: tuple[str, ...],
+        self, x: FloatArray, y: FloatArray, weights: FloatArray | None, spec: LoessSpec
     ) -> None:
         self.n = len(y)
-        self._order: IntArray | None = None
+        self.order: IntArray | None = None
         self.divisor: FloatArray | None = None
         if len(x) == 1:
-            if self.n < _WORTH_A_LOOK or (x[0, 1:] < x[0, :-1]).any():
-                self._order = x[0].argsort()
+            if self.n < _MAY_BE_SORTED or (x[0, 1:] < x[0, :-1]).any():
+                self.order = x[0].argsort()
             x = self.arrange(x)
-        elif normalize:
-            self.divisor = _trimmed_deviations(x, names)
+        elif spec.normalize:
+            self.divisor = _trimmed_deviations(x, spec.names)
             x = x / self.divisor[:, None]
         self.x, self.y = x, self.arrange(y)
         self.top_weight = 1.0 if weights is None else float(weights.max())
@@ -52,14 +47,14 @@ class Rows:
 
     def arrange(self, values: FloatArray) -> FloatArray:
         """Values in the caller's order of rows, in this one's."""
-        return values if self._order is None else values.take(self._order, axis=-1)
+        return values if self.order is None else values.take(self.order, axis=-1)
 
     def restore(self, values: FloatArray) -> FloatArray:
         """Values in this order of rows, in the caller's."""
-        if self._order is None:
+        if self.order is None:
             return values
         restored = np.empty_like(values)
-        restored[self._order] = values
+        restored[self.order] = values
         return restored
 
     def normalised(self, points: FloatArray) -> FloatArray:
@@ -77,13 +72,12 @@ class Rows:
     def _range(self) -> tuple[FloatArray, FloatArray]:
         return self.x.min(axis=1, keepdims=True), self.x.max(axis=1, keepdims=True)
 
-    def tree(self, recipe: Recipe, root: Cell | None = None) -> Tree:
-        """The k-d tree. Trees that start from the same `root` cell share their cuts."""
-        leaf_size = int(self.n * recipe.leaf_share)
-        if recipe.d == 1:
-            return LineTree(self.x[0], leaf_size)
-        low, high = self._range
-        return BoxTree(root or Cell(self.x[: recipe.free]), low[:, 0], high[:, 0], leaf_size)
+    def tree(self, spec: LoessSpec) -> Tree:
+        """The k-d tree."""
+        leaf_size = int(self.n * spec.leaf_share)
+        if spec.d == 1:
+            return IntervalTree(self.x[0], leaf_size)
+        return BoxTree(self.x, spec.d_smooth, leaf_size)
 
 
 def _trimmed_deviations(x: FloatArray, names: tuple[str, ...]) -> FloatArray:

@@ -1,4 +1,4 @@
-"""The settings of a loess, apart from its data."""
+"""The specification of a loess, apart from its data."""
 
 from __future__ import annotations
 
@@ -12,21 +12,34 @@ from rparity.arrays import FloatArray
 SIZE_NUDGE = 1e-5
 
 
-class Recipe(NamedTuple):
-    """What the kernels need to know. Axes are in working order: parametric predictors last."""
+class LoessControl(NamedTuple):
+    """R's `loess.control`, in the order of its arguments."""
+
+    surface: str = "interpolate"
+    statistics: str = "approximate"
+    trace_hat: str = "exact"
+    cell: float = 0.2
+    iterations: int = 4
+
+
+class LoessSpec(NamedTuple):
+    """The checked arguments. Axes are in working order: parametric predictors last."""
 
     span: float
     degree: int
     #: The number of predictors, and how many of them take part in distances.
     d: int
-    free: int
+    d_smooth: int
     #: The pairs of axes whose products are the polynomial's second-order terms.
     products: tuple[tuple[int, int], ...]
     normalize: bool
     direct: bool
-    cell: float
     #: The number of fits: one, unless the family is symmetric.
     iterations: int
+    control: LoessControl
+    #: Each axis's position among the formula's predictors, and its name.
+    order: tuple[int, ...]
+    names: tuple[str, ...]
 
     @property
     def terms(self) -> int:
@@ -42,7 +55,7 @@ class Recipe(NamedTuple):
     @property
     def leaf_share(self) -> float:
         """The largest share of the rows that a cell of the tree holds uncut."""
-        return min(self.span * self.cell, 1.0)
+        return min(self.span * self.control.cell, 1.0)
 
     def neighbours(self, n: int) -> int:
         """How many of `n` rows a neighbourhood reaches."""

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
-from rparity.models.loess.tree import BoxTree, LineTree, Tree
+from rparity.models.loess.kd_tree import BoxTree, IntervalTree, Tree
 
 _ENDS = np.array([[0], [1]])
 
-# The edges of a rectangle, indexed by the axis across the edge, its side, and its end.
+#: A rectangle's corners, indexed by the axis across an edge, the edge's side, and its end.
 _EDGE_CORNERS = np.array([[[0, 1], [2, 3]], [[0, 2], [1, 3]]])[..., None]
 _ALONG = np.array([1, 0]).reshape(2, 1, 1, 1)
 _INWARD = np.array([[1.0], [-1.0]])
@@ -57,27 +57,27 @@ def hermite(z: FloatArray, low: FloatArray, high: FloatArray) -> FloatArray:
     return weights
 
 
-def line_stencil(knots: FloatArray, leaf: IntArray, z: FloatArray) -> Stencil:
+def interval_stencil(knots: FloatArray, leaf: IntArray, z: FloatArray) -> Stencil:
     """The stencil of points `z` that lie between `knots[leaf]` and the next knot."""
     ends = leaf + _ENDS
     bounds = knots[ends]
     return Stencil(ends, hermite(z, bounds[0], bounds[1]))
 
 
-def leaf_stencils(tree: LineTree, x: FloatArray, most: int) -> Iterator[tuple[slice, Stencil]]:
+def leaf_stencils(tree: IntervalTree, x: FloatArray, most: int) -> Iterator[tuple[slice, Stencil]]:
     """The stencils of a sorted `x`, in runs of at most `most` points that lie in one leaf."""
     knots = tree.vertices[0]
     for leaf, (start, stop) in enumerate(pairwise(x.searchsorted(knots, side="right").tolist())):
         for first in range(start, stop, most):
             run = slice(first, min(first + most, stop))
-            yield run, line_stencil(knots, np.array([leaf]), x[run])
+            yield run, interval_stencil(knots, np.array([leaf]), x[run])
 
 
 def stencil(tree: Tree, points: FloatArray) -> Stencil:
     """The stencil of `points` (axes x points), which lie in the tree's box."""
     leaf = tree.locate(points)
-    if isinstance(tree, LineTree):
-        return line_stencil(tree.vertices[0], leaf, points[0])
+    if isinstance(tree, IntervalTree):
+        return interval_stencil(tree.vertices[0], leaf, points[0])
     d, count = points.shape
     corners = tree.corners.take(leaf, axis=1)
     low, high = tree.vertices.take(corners[0], axis=1), tree.vertices.take(corners[-1], axis=1)

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
-from rparity.models.loess.local import LocalFits, Refits, length, tricube, watched
-from rparity.models.loess.recipe import Recipe
+from rparity.models.loess.local_fits import LocalFits, SvdFlags, length, long_progress, tricube
+from rparity.models.loess.specification import LoessSpec
 
 _EPSILON = float(np.finfo(float).eps)
-#: An inverse normal matrix keeps nine digits up to this ratio of singular values.
+#: The inverse normal matrix loses the square of the singular values' ratio: here 7 of 16 digits.
 _MOST_CONDITION = 3e3
 
 
-class Solution(NamedTuple):
+class MinimumNorm(NamedTuple):
     """Minimum-norm fits, which run along the first axis of each array."""
 
     #: The positions, among the rows offered, of some that include all with any weight.
@@ -25,16 +25,16 @@ class Solution(NamedTuple):
     operator: FloatArray
     inverse: FloatArray
     singular: BoolArray
-    stiff: BoolArray
+    unstable: BoolArray
 
 
 def minimum_norm(
-    offsets: FloatArray, radius: FloatArray, weights: FloatArray, recipe: Recipe
-) -> Solution:
+    offsets: FloatArray, radius: FloatArray, weights: FloatArray, spec: LoessSpec
+) -> MinimumNorm:
     """Least squares in columns of unit length. `offsets` is axes x fits x rows."""
     offsets = offsets / radius[:, None]
-    counted, root = _rows_that_count(offsets[: recipe.free], weights, recipe.terms)
-    basis = recipe.basis(np.take_along_axis(offsets, counted[None], axis=2))
+    counted, root = _rows_that_count(offsets[: spec.d_smooth], weights, spec.terms)
+    basis = spec.basis(np.take_along_axis(offsets, counted[None], axis=2))
     design = (basis * root).transpose(1, 2, 0)
     norms = np.sqrt(np.einsum("jrp,jrp->jp", design, design))
     norms[norms == 0] = 1.0
@@ -43,14 +43,14 @@ def minimum_norm(
     kept = values > max(100, design.shape[1]) * _EPSILON * values[:, :1]
     reciprocal = np.divide(1.0, values, out=np.zeros_like(values), where=kept)
     half = right.swapaxes(1, 2) * reciprocal[:, None] / norms[:, :, None]
-    wanted = half[:, : recipe.d + 1].copy()
+    wanted = half[:, : spec.d + 1].copy()
     wanted[:, 1:] /= radius[:, None, None]
-    return Solution(
+    return MinimumNorm(
         counted,
         operator=wanted @ left.swapaxes(1, 2) * root[:, None],
         inverse=wanted @ half.swapaxes(1, 2),
-        singular=kept.sum(axis=1) < recipe.terms,
-        stiff=values[:, 0] * reciprocal.max(axis=1) > _MOST_CONDITION,
+        singular=kept.sum(axis=1) < spec.terms,
+        unstable=values[:, 0] * reciprocal.max(axis=1) > _MOST_CONDITION,
     )
 
 
@@ -60,31 +60,28 @@ def refit_by_svd(
     x: FloatArray,
     weights: FloatArray,
     y: FloatArray,
-    owners: IntArray | None,
-    recipe: Recipe,
+    spec: LoessSpec,
 ) -> LocalFits:
     """Replace some fits by R's minimum-norm solution.
 
     A batch lists centres, and the rows that they may reach: for each of them, or once for all.
-    `weights` and `y` are sets x rows; `owners` gives each centre's set, if there are several.
     """
-    count, kept = len(fits.radius), min(recipe.terms, recipe.d + 1)
-    refits, needed = Refits.none(count), 0
-    with watched(count, x.shape[1], "local fits") as advance:
+    count, kept = len(fits.radius), min(spec.terms, spec.d + 1)
+    flags, needed = SvdFlags.none(count), 0
+    with long_progress(count, x.shape[1], "local fits") as advance:
         for chosen, near in batches:
-            sets = (np.zeros_like(chosen) if owners is None else owners[chosen])[:, None]
             offsets = x.take(near, axis=1) - fits.centres[:, chosen, None]
-            found = minimum_norm(offsets, fits.radius[chosen], weights[sets, near], recipe)
-            responses = y[sets, np.take_along_axis(near, found.counted, axis=1)]
+            found = minimum_norm(offsets, fits.radius[chosen], weights[near], spec)
+            responses = y[np.take_along_axis(near, found.counted, axis=1)]
             fits.coefficients[:kept, chosen] = np.vecdot(found.operator, responses[:, None]).T
             fits.inverse[:kept, :, chosen] = found.inverse.transpose(1, 2, 0)
-            refits.singular[chosen], refits.stiff[chosen] = found.singular, found.stiff
+            flags.singular[chosen], flags.unstable[chosen] = found.singular, found.unstable
             # A few will do: the search for a workable span comes back for the others.
             for k in np.flatnonzero(~found.operator.any(axis=(1, 2)))[:8]:
-                spot = fits.centres[: recipe.free, chosen[k], None]
-                needed = max(needed, _rows_to_reach(x[: recipe.free] - spot, weights[sets[k, 0]]))
+                centre = fits.centres[: spec.d_smooth, chosen[k], None]
+                needed = max(needed, _rows_to_reach(x[: spec.d_smooth] - centre, weights))
             advance(len(chosen))
-    return fits._replace(refits=refits._replace(needed=needed))
+    return fits._replace(flags=flags._replace(needed=needed))
 
 
 def _rows_to_reach(offsets: FloatArray, weights: FloatArray) -> int:
@@ -101,7 +98,7 @@ def _rows_that_count(
     kernel = tricube(length(offsets))
     kernel *= weights > 0
     # A row that only rounding puts inside the radius is on it. Scaling the columns would blow its
-    # weight up, and make the slopes noise.
+    # weight up, and make the slopes noise. A few epsilon inside, the tricube is about 1e-45.
     kernel[kernel < np.maximum(1e-24 * kernel.max(axis=1, keepdims=True), 1e-40)] = 0.0
     width = min(max(int(np.count_nonzero(kernel, axis=1).max()), at_least), kernel.shape[1])
     rows = (-kernel).argpartition(width - 1)[:, :width]
