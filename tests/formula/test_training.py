@@ -102,7 +102,7 @@ def test_the_caveat_names_each_term():
 @pytest.mark.parametrize("copies", [1, 400])
 def test_validation_learns_only_from_the_rows_used(copies):
     data = DATA.iloc[np.tile(np.arange(N), copies)]
-    formula = "y ~ gap + ns(x, 3) + I(z - mean(z)):f + offset(size / max(size))"
+    formula = "y ~ gap + ns(x, 3) + I(z - mean(z)):f + offset(size / mean(size))"
     frame = model_frame(formula, data, subset="count > 1")
     before, validated = frame.matrix.copy(), frame.for_validation()
     want = model_frame(formula, data.iloc[frame.rows])

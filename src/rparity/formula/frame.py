@@ -275,8 +275,7 @@ class ModelFrame:
         if not self._learned_elsewhere:
             return self
         values, memory = dict(self._values), dict(self._memory)
-        frame = self._variant(_memory=memory, _bases=dict(self._bases))
-        frame._learned_elsewhere = False
+        relearned = []
         for key in self._pooling:
             evaluator = Evaluator(self._sources, earlier=self._memory)
             again = Variables(self.n, self._nodes, memory=evaluator.memory)
@@ -285,7 +284,11 @@ class ModelFrame:
             if not again.missing:
                 values.update(again.values)
                 memory.update(again.memory)
-                frame._keep_bases(again, None)
+                relearned.append(again)
+        frame = self._variant(_values=values, _memory=memory, _bases=dict(self._bases))
+        frame._learned_elsewhere = False
+        for again in relearned:
+            frame._keep_bases(again, None)
         frame._keep_values(values, None)
         return frame
 
