@@ -22,7 +22,7 @@ vectors <- list(
 cases <- list()
 add <- function(fun, ...) cases[[length(cases) + 1]] <<- list(fun = fun, args = list(...))
 
-for (n in c(1, 2, 6, 7, 16, 17, 200, 201, 1024, 1025, 32768, 32769, 65536, 65537, 2e5)) {
+for (n in c(1, 2, 6, 7, 16, 17, 200, 201, 1500, 1501, 32768, 32769, 65536, 65537, 2e5)) {
   add("sample", x = n)
 }
 for (size in c(0, 1, 2, 7, 50, 5000)) {

@@ -61,7 +61,9 @@ def _dispatcher(function: FunctionType) -> Any:
     sources = map(Path.read_bytes, sorted(Path(function.__code__.co_filename).parent.glob("*.py")))
     kernels = b"".join(source for source in sources if b"@kernel" in source)
     digest = hashlib.sha256(__version__.encode() + kernels).hexdigest()[:12]
-    renamed = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
+    renamed = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
     renamed.__qualname__ = f"{function.__name__}_{digest}"
     try:
         return numba.njit(renamed, cache=True, nogil=True, error_model="numpy")

@@ -1,10 +1,14 @@
 """Draws, and the state that they leave, against R's stored ones."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from support import reference
 
 import rparity as rp
+from rparity.rng import sequential
 from rparity.testing import assert_matches_r
 
 R = reference("rng")
@@ -92,3 +96,26 @@ def test_binomials_of_a_huge_variance_have_that_variance():
     """R's are 16% too spread here, from an integer overflow."""
     draws = rp.RNG(1).rbinom(50_000, 2e9, 0.5)
     assert draws.var() == pytest.approx(2e9 / 4, rel=0.02)  # three standard errors
+
+
+def test_compiled_draws_equal_plain_ones(monkeypatch):
+    def draws():
+        rng = rp.RNG(3)
+        return np.append(rng.rbinom(4000, [7, 59, 61, 1e4, 1e8], [0.5, 0.01, 0.9]), rng.runif(1))
+
+    monkeypatch.setattr(sequential, "_already_compiled", set())
+    plain = draws()
+    assert not sequential._already_compiled
+    monkeypatch.setattr(sequential, "MANY_DRAWS", 1)
+    np.testing.assert_array_equal(draws(), plain)
+    assert sequential._already_compiled
+
+
+def test_sampling_and_small_draws_leave_numba_unloaded():
+    code = """
+import sys, rparity as rp
+rp.sample(300_000), rp.sample(300, 300_000, True, range(300)), rp.rnorm(300_000)
+rp.rbinom(300_000, 1, 0.3), rp.rbinom(1000, 500, 0.3)
+assert "numba" not in sys.modules
+"""
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

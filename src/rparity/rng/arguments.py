@@ -6,11 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rparity.arrays import AnyArray, FloatArray, unmasked
 from rparity.errors import InputError, InputTypeError, real_number, whole_number
-from rparity.rng.indices import INT_MAX
 
+# What `sample` draws from: 1..n for a number, or the items of a sequence.
+Population = float | Sequence[object] | ArrayLike
+# A checked parameter of a distribution: one value for all draws, or one for each.
+Parameter = float | FloatArray
+
+# R's largest integer.
+INT_MAX = 2**31 - 1
 # R's limit on a population.
 LARGEST_POPULATION = 4_500_000_000_000_000
 

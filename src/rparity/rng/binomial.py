@@ -1,195 +1,141 @@
-"""Binomial draws as R makes them: by inversion for a mean under 30, and else by BTPE.
+"""Binomial draws as R makes them: by inversion for a mean under 30, and else by rejection.
 
-Both count the rarer outcome, so that their probability is at most one half.
+These are algorithms BINV and BTPE of Kachitvichyanukul and Schmeiser (1988), "Binomial random
+variate generation", Communications of the ACM 31, 216-222, whose constants these are. Both count
+the rarer outcome, so that their probability is at most one half.
 """
 
-from typing import Any
+import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rparity.arrays import FloatArray, chunks
-from rparity.rng import btpe
-from rparity.rng.indices import INT_MAX
-from rparity.rng.twister import BLOCK, Twister, to_uniforms
+from rparity.arrays import AnyArray, BoolArray, FloatArray
+from rparity.compiled import kernel
+from rparity.rng.arguments import INT_MAX, Parameter
+from rparity.rng.sequential import Tape, sequential_draws, uniform
+from rparity.rng.twister import Twister
 
-_LARGE_MEAN = 30
-# Inversion gives up past this count, which only rounding can reach, and takes a new uniform.
+# R's inversion gives up past this count, which only rounding can reach, and takes a new uniform.
 _LAST_COUNT = 111
 
 
-def binomials(source: Twister, count: int, size: Any, prob: Any) -> NDArray[np.int64]:
-    """`count` draws. `size` and `prob` are each a float or an array of that length."""
-    if isinstance(size, float) and isinstance(prob, float):
-        return np.asarray(_identical_draws(source, count, size, prob), np.int64)
+def binomials(source: Twister, count: int, size: Parameter, prob: Parameter) -> AnyArray:
+    """`count` binomial draws."""
     if isinstance(size, float) and size == 1:
-        return _coin_flips(source, prob)
-    sizes = np.full(count, size) if isinstance(size, float) else size
-    probs = np.full(count, prob) if isinstance(prob, float) else prob
-    draws = np.empty(count, np.int64)
-    for block in chunks(count, BLOCK):
-        draws[block] = _varied_draws(source, sizes[block], probs[block])
+        return _coin_flips(source, np.full(count, prob))
+    draws = sequential_draws(binomial, source, count, size, prob)
+    if np.greater_equal(size, INT_MAX).any():
+        from scipy.stats import binom
+
+        sizes, probs = np.full(count, size), np.full(count, prob)
+        huge = (sizes >= INT_MAX) & (probs > 0) & (probs < 1)
+        draws[huge] = binom.isf(draws[huge], sizes[huge], probs[huge])
     return draws
 
 
-def one_draw(source: Twister, size: float, prob: float) -> float:
-    """One draw: the plain route that the others must agree with."""
-    if size == 0 or prob in (0, 1):
+def _coin_flips(source: Twister, probs: FloatArray) -> BoolArray:
+    """One trial each. A certain outcome takes no uniform and any other takes one."""
+    rare = np.minimum(probs, 1 - probs)
+    uniforms, uncertain = np.zeros(len(probs)), rare > 0
+    uniforms[uncertain] = source.uniforms(int(np.count_nonzero(uncertain)))
+    return (uniforms >= 1 - rare) ^ (probs > 0.5)
+
+
+@kernel
+def binomial(tape: Tape, size: float, prob: float) -> float:
+    """One draw. For a size past R's integers, the upper tail probability that R inverts."""
+    if size == 0 or prob == 0 or prob == 1:
         return size * prob
     if size >= INT_MAX:
-        return float(_upper_quantiles(source.uniform(), size, prob))
-    rare, draw = min(prob, 1 - prob), -1
-    if size * rare < _LARGE_MEAN:
-        while draw < 0:
-            draw = _invert_one(source.uniform(), size, rare)
-    else:
-        hat = btpe.hat_of(size, rare)
-        while draw < 0:
-            draw = btpe.one_try(hat, source.uniform(), source.uniform())
+        return uniform(tape)
+    rare = min(prob, 1 - prob)
+    draw = _inversion(tape, size, rare) if size * rare < 30 else _rejection(tape, size, rare)
     return size - draw if prob > 0.5 else draw
 
 
-def _coin_flips(source: Twister, probs: FloatArray) -> NDArray[np.int64]:
-    rare = np.minimum(probs, 1 - probs)
-    if rare.all():
-        uniforms = source.uniforms(len(probs))
-    else:
-        uniforms = np.zeros(len(probs))
-        uniforms[rare > 0] = source.uniforms(int(np.count_nonzero(rare)))
-    return ((uniforms >= 1 - rare) ^ (probs > 0.5)).astype(np.int64)
-
-
-def _identical_draws(source: Twister, count: int, size: float, prob: float) -> Any:
-    rare = min(prob, 1 - prob)
-    if count <= 4:
-        return [one_draw(source, size, prob) for _ in range(count)]
-    if size == 0 or rare == 0:
-        return np.full(count, size * prob)
-    if size >= INT_MAX:
-        return _upper_quantiles(source.uniforms(count), size, prob)
-    if size * rare < _LARGE_MEAN:
-        draws = _invert_identical(source, count, size, rare)
-    elif count <= 150:
-        draws = np.array(btpe.few_draws(source, count, size, rare))
-    else:
-        draws = btpe.many_draws(source, count, size, rare)
-    return size - draws if prob > 0.5 else draws
-
-
-def _varied_draws(source: Twister, sizes: FloatArray, probs: FloatArray) -> Any:
-    if len(sizes) > 12 and sizes.max() < INT_MAX:
-        rare = np.minimum(probs, 1 - probs)
-        means = sizes * rare
-        large = (means >= _LARGE_MEAN).nonzero()[0]
-        small = ((means > 0) & (means < _LARGE_MEAN)).nonzero()[0]
-        draws, start = np.zeros(len(sizes)), source.copy()
-        if len(large):
-            hats = btpe.hat_of(sizes[large], rare[large])
-            draws[large], uniforms = _interleave(
-                source, hats, small.searchsorted(large), len(small)
-            )
-        else:
-            uniforms = source.uniforms(len(small))
-        draws[small] = _invert_varied(uniforms, sizes[small], rare[small])
-        if draws.min() >= 0:
-            return np.where(probs > 0.5, sizes - draws, draws)
-        # An inversion gave up, which shifts every later draw.
-        source.move_to(start)
-    return [one_draw(source, *pair) for pair in zip(sizes.tolist(), probs.tolist(), strict=True)]
-
-
-def _interleave(
-    source: Twister, hats: btpe.Hat, singles_before: Any, singles: int
-) -> tuple[list[int], FloatArray]:
-    """A BTPE draw for each hat, and the uniforms of the inversions that lie between them."""
-    one_try, gaps = btpe.one_try, np.diff(singles_before, prepend=0).tolist()
-    reach = singles + 3 * len(gaps) + 32
-    while True:
-        ahead = to_uniforms(source.peek(reach))
-        uniforms, at, draws, ends = ahead.tolist(), 0, [], []
-        try:
-            for gap, hat in zip(gaps, zip(*(row.data for row in hats), strict=True), strict=True):
-                at += gap + 2
-                while (draw := one_try(hat, uniforms[at - 2], uniforms[at - 1])) < 0:
-                    at += 2
-                draws.append(draw)
-                ends.append(at)
-            used_by_hats = np.append(0, np.array(ends) - singles_before)
-            places = np.arange(singles)
-            between = ahead[places + used_by_hats[singles_before.searchsorted(places, "right")]]
-        except IndexError:
-            reach *= 2
-        else:
-            source.skip(singles + int(used_by_hats[-1]))
-            return draws, between
-
-
-def _chance_of_none(size: Any, prob: Any) -> Any:
-    """(1 - prob)^size by repeated squaring, whose rounding shows in R's draws at large sizes."""
-    base = 1 - prob
-    chance: Any = 1.0
-    if isinstance(size, float):
-        exponent = int(size)
-        while exponent:
-            if exponent & 1:
-                chance *= base
-            base, exponent = base * base, exponent >> 1
-        return chance
-    exponents = size.astype(np.int64)
-    for bit in range(int(exponents.max(initial=1)).bit_length()):
-        chance = chance * np.where(exponents >> bit & 1, base, 1.0)
-        base = base * base
-    return chance
-
-
-def _invert_one(uniform: float, size: float, prob: float) -> int:
-    """Take each count's probability off the uniform until one exceeds it; -1 if none does."""
-    odds, chance = prob / (1 - prob), _chance_of_none(size, prob)
-    scale = odds * (size + 1)
-    for draw in range(_LAST_COUNT + 1):
-        if uniform < chance:
-            return draw
-        uniform -= chance
-        chance *= scale / (draw + 1) - odds
-    return -1
-
-
-def _invert_identical(source: Twister, count: int, size: float, prob: float) -> Any:
-    """Inversion through one table of cumulative probabilities."""
+@kernel
+def _inversion(tape: Tape, size: float, prob: float) -> int:
+    """Take each count's probability off a uniform, until one exceeds what is left."""
+    # (1 - prob)^size by repeated squaring, whose rounding shows in R's draws at large sizes.
+    chance_of_none, base, exponent = 1.0, 1 - prob, int(size)
+    while exponent:
+        if exponent & 1:
+            chance_of_none *= base
+        base, exponent = base * base, exponent >> 1
     odds = prob / (1 - prob)
-    ratios = odds * (size + 1) / np.arange(1, min(size, _LAST_COUNT) + 1) - odds
-    table = np.append(_chance_of_none(size, prob), ratios).cumprod().cumsum()
-    uniforms = source.uniforms(count)
-    draws = table.searchsorted(uniforms, "right")
-    if table[-1] <= 1 - 2.0**-32 and len(kept := draws[draws < len(table)]) < count:
-        return np.append(kept, _invert_identical(source, count - len(kept), size, prob))
-    return draws
+    scale = odds * (size + 1)
+    while True:
+        u, chance = uniform(tape), chance_of_none
+        for draw in range(_LAST_COUNT + 1):
+            if u < chance:
+                return draw
+            u -= chance
+            chance *= scale / (draw + 1) - odds
 
 
-def _invert_varied(uniforms: FloatArray, sizes: FloatArray, probs: FloatArray) -> FloatArray:
-    """`_invert_one` for arrays. Finished draws are set aside every few counts."""
-    odds, chances = probs / (1 - probs), _chance_of_none(sizes, probs)
-    scales = odds * (sizes + 1)
-    draws, active = np.zeros(len(sizes)), np.arange(len(sizes))
-    draw, last = 0, min(sizes.max(initial=0), _LAST_COUNT)
-    while len(active) and draw <= last:
-        passed, going = np.zeros(len(active), np.uint8), np.ones(len(active), bool)
-        for _ in range(int(min(8, last + 1 - draw))):
-            going &= uniforms >= chances
-            passed += going.view(np.uint8)
-            draw += 1
-            uniforms = uniforms - chances
-            chances = chances * (scales / draw - odds)
-        draws[active] += passed
-        kept = going.nonzero()[0]
-        active, uniforms, chances = active[kept], uniforms[kept], chances[kept]
-        scales, odds = scales[kept], odds[kept]
-    draws[active] = -1
-    return draws
+@kernel
+def _rejection(tape: Tape, size: float, prob: float) -> int:
+    """Pick points under an envelope until one also lies under the distribution.
+
+    The envelope is a triangle on the mode, a band of two parallelograms above it, and two
+    exponential tails. `radius`, `to_band`, `to_left` and `total` are their cumulative areas, the
+    paper's p1 to p4.
+    """
+    peak, variance = size * prob + prob, size * prob * (1 - prob)
+    mode = int(peak)
+    centre, radius = mode + 0.5, int(2.195 * math.sqrt(variance) - 4.6 * (1 - prob)) + 0.5
+    left, right = centre - radius, centre + radius
+    band = 0.134 + 20.5 / (15.3 + mode)
+    left_slope = (peak - left) / (peak - left * prob)
+    right_slope = (right - peak) / (right * (1 - prob))
+    left_rate = left_slope * (1 + 0.5 * left_slope)
+    right_rate = right_slope * (1 + 0.5 * right_slope)
+    to_band = radius * (1 + band + band)
+    to_left = to_band + band / left_rate
+    total = to_left + band / right_rate
+    while True:
+        u, v = uniform(tape) * total, uniform(tape)
+        if u <= radius:
+            return int(centre - radius * v + u)
+        if u <= to_band:
+            x = left + (u - radius) / band
+            v = v * band + 1 - abs(centre - x) / radius
+        elif u <= to_left:
+            x = left + math.log(v) / left_rate
+            v = v * (u - to_band) * left_rate
+        else:
+            x = right - math.log(v) / right_rate
+            v = v * (u - to_left) * right_rate
+        draw = int(x)
+        if 0 < v <= 1 and 0 <= draw <= size and _is_under(v, draw, size, prob, mode, variance):
+            return draw
 
 
-def _upper_quantiles(uniforms: Any, size: float, prob: float) -> Any:
-    """For sizes past R's integers, where it inverts the upper tail."""
-    from scipy.stats import binom
-
-    return binom.isf(uniforms, size, prob)
+@kernel
+def _is_under(v: float, draw: int, size: float, prob: float, mode: int, variance: float) -> bool:
+    """Whether `v` is at most the probability of `draw` over that of the mode."""
+    distance = abs(draw - mode)
+    if not 20 < distance < variance / 2 - 1:
+        odds, ratio = prob / (1 - prob), 1.0
+        scale = odds * (size + 1)
+        for step in range(min(draw, mode) + 1, max(draw, mode) + 1):
+            ratio *= scale / step - odds
+        return v <= ratio if draw > mode else v * ratio <= 1
+    # The normal approximation and a bound on its error settle most cases. R squares the distance
+    # in 32 bits, which overflows past 46340 and distorts its tails.
+    excess = math.log(v) + distance * distance / (2 * variance)
+    bound = distance / variance * ((distance * (distance / 3 + 0.625) + 1 / 6) / variance + 0.5)
+    if abs(excess) > bound:
+        return excess < 0
+    below, above = draw + 1.0, size - draw + 1.0
+    below_mode, above_mode = mode + 1.0, size - mode + 1.0
+    log_ratio = (
+        (mode + 0.5) * math.log(below_mode / below)
+        + (size - mode + 0.5) * math.log(above_mode / above)
+        + (draw - mode) * math.log(above * prob / (below * (1 - prob)))
+    )
+    # The paper adds all four of Stirling's corrections, and so does R.
+    for x in (below_mode, above_mode, below, above):
+        x2 = x * x
+        log_ratio += (13860 - (462 - (132 - (99 - 140 / x2) / x2) / x2) / x2) / x / 166320
+    return math.log(v) <= log_ratio

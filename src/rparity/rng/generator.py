@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from rparity.arrays import AnyArray, FloatArray, IntArray
 from rparity.errors import InputError, one_of
 from rparity.rng import arguments, indices
+from rparity.rng.arguments import Population
 from rparity.rng.binomial import binomials
 from rparity.rng.normal import standard_normals
 from rparity.rng.twister import Twister
@@ -33,6 +34,10 @@ class RNG:
         As for R's `set.seed`. None seeds from the operating system.
     sample_kind : {"Rejection", "Rounding"}
         How `sample` picks an index: as R does since 3.6, or as it did before.
+
+    See Also
+    --------
+    set_seed : Seed the shared stream.
 
     Examples
     --------
@@ -79,7 +84,7 @@ class RNG:
 
     def sample(
         self,
-        x: Any,
+        x: Population,
         size: float | None = None,
         replace: bool = False,
         prob: ArrayLike | None = None,
@@ -130,7 +135,7 @@ class RNG:
             raise InputError(f"size must be a whole number of trials; got {offender}.")
         chance = arguments.parameter("prob", prob, n, 0, 1)
         with self._lock:
-            return binomials(self._source, n, trials, chance)
+            return binomials(self._source, n, trials, chance).astype(np.int64)
 
     def _shift_and_scale(
         self, draw: Callable[[Twister, int], FloatArray], n: int, shift: Any, scale: Any

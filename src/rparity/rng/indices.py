@@ -9,20 +9,17 @@ import math
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
+from rparity.rng.arguments import INT_MAX
 from rparity.rng.twister import BLOCK, Twister, Words, to_uniforms
 
-INT_MAX = 2**31 - 1
 # From a larger population, R draws a sample of up to half of it by rejecting repeats.
 _LARGEST_POOL = 10**7
-# Up to these sizes a Python loop beats the fixed cost of the array routes.
-_FEW_DRAWS = 6
-_SMALL_POOL = 1024
+# Up to about this many items, as in most calls of cv_glm, a Python loop beats the arrays.
+_SMALL_POOL = 1500
 
 
 def with_replacement(source: Twister, n: int, size: int, rounding: bool) -> IntArray:
     """`size` independent indices below `n`."""
-    if size <= _FEW_DRAWS:
-        return np.array([_one_index(source, n, rounding) for _ in range(size)], np.intp)
     indices = np.empty(size, np.intp)
     if rounding:
         for block in chunks(size, BLOCK):
@@ -31,6 +28,7 @@ def with_replacement(source: Twister, n: int, size: int, rounding: bool) -> IntA
     bits, done = _bits(n), 0
     while done < size:
         wanted = min(size - done, BLOCK)
+        # The expected number of tries and a margin. If they fall short, the loop goes on.
         tries = (wanted << bits) // n + 4 * math.isqrt(wanted) + 8
         candidates = _peek_candidates(source, bits, tries)
         accepted = (candidates < n).nonzero()[0][:wanted]
@@ -43,21 +41,15 @@ def with_replacement(source: Twister, n: int, size: int, rounding: bool) -> IntA
 def without_replacement(source: Twister, n: int, size: int, rounding: bool) -> IntArray:
     """`size` distinct indices below `n`.
 
-    Each draw takes an item from a pool, and the pool's last item moves into the gap.
+    Each draw picks a place in a pool and takes its item, and the pool's last item fills the gap.
     """
-    if size < 2:
-        return with_replacement(source, n, size, rounding)
     if n > _LARGEST_POOL and size <= n / 2:
         return _rejecting_repeats(source, n, size, rounding)
-    if size <= _FEW_DRAWS:
-        return _follow_moves(n, [_one_index(source, n - i, rounding) for i in range(size)])
     if rounding:
-        picks = (np.arange(n, n - size, -1) * source.uniforms(size)).astype(np.intp)
-    elif n <= _SMALL_POOL:
+        return _items_at(n, (np.arange(n, n - size, -1) * source.uniforms(size)).astype(np.intp))
+    if n <= _SMALL_POOL:
         return _shuffle_small_pool(source, n, size)
-    else:
-        picks = _shrinking_picks(source, n, size)
-    return _follow_moves(n, picks.tolist()) if size <= 200 else _resolve_moves(n, picks)
+    return _items_at(n, _shrinking_picks(source, n, size))
 
 
 def indices_with_uniforms(source: Twister, n: int, size: int) -> tuple[IntArray, FloatArray]:
@@ -93,23 +85,10 @@ def _words_per_try(bits: int) -> int:
     return bits // 16 + 1
 
 
-def _one_index(source: Twister, n: int, rounding: bool) -> int:
-    if rounding:
-        return int(n * (source.uniform() if n <= INT_MAX else _rounding_uniforms(source, n, 1)[0]))
-    bits = _bits(n)
-    while True:
-        candidate = source.word() >> 16
-        for _ in range(bits // 16):
-            candidate = candidate << 16 | source.word() >> 16
-        candidate &= (1 << bits) - 1
-        if candidate < n:
-            return candidate
-
-
 def _rounding_uniforms(source: Twister, n: int, size: int) -> FloatArray:
     if n <= INT_MAX:
         return source.uniforms(size)
-    # One uniform is too coarse for such a range, so a second one refines it.
+    # One uniform is too coarse for such a range, so a second one refines its top 25 bits.
     pairs = source.uniforms(2 * size)
     return (np.floor(pairs[::2] * 2.0**25) + pairs[1::2]) / 2.0**25
 
@@ -129,6 +108,7 @@ def _candidates(words: Words, bits: int, stop: int, step: int) -> IntArray:
 
 
 def _rejecting_repeats(source: Twister, n: int, size: int, rounding: bool) -> IntArray:
+    """Draw with replacement, and keep each index the first time that it comes."""
     kept = np.empty(0, np.intp)
     seen = np.array([n])  # sorted, and closed by a value that is never drawn
     while len(kept) < size:
@@ -166,9 +146,7 @@ def _shrinking_picks(source: Twister, n: int, size: int) -> IntArray:
     """Indices below n, n - 1, n - 2 and so on, by rejection."""
     picks, left, stop = np.empty(size, np.intp), n, n - size
     while left > stop:
-        if left <= _SMALL_POOL // 2:
-            picks[n - left :] = _few_shrinking_picks(source, left, stop)
-            break
+        # Tries are alike until the pool shrinks to the next power of two.
         bits = _bits(left)
         wanted = left - max((1 << bits) // 2, stop)
         expected = (wanted << bits) // (left - wanted // 2)
@@ -181,26 +159,12 @@ def _shrinking_picks(source: Twister, n: int, size: int) -> IntArray:
     return picks
 
 
-def _few_shrinking_picks(source: Twister, left: int, stop: int) -> list[int]:
-    picks = []
-    mask = (1 << _bits(left)) - 1
-    while left > stop:
-        # Each pick takes a word at least, so none of these is taken in vain.
-        for pick in (source.take(left - stop) >> 16).tolist():
-            if (pick := pick & mask) < left:
-                picks.append(pick)
-                left -= 1
-                if 2 * left <= mask + 1:
-                    mask >>= 1
-    return picks
-
-
 def _accepted(margins: IntArray) -> BoolArray:
     """Which tries succeed, where one does if fewer than its margin succeeded before it.
 
     Most succeed or fail whatever came before. The rest pose the same problem, much smaller.
     """
-    if len(margins) <= 100:
+    if len(margins) <= 100:  # too few to repay NumPy's cost per call
         successes, outcomes = 0, bytearray(len(margins))
         for place, margin in enumerate(margins.tolist()):
             if successes < margin:
@@ -215,19 +179,8 @@ def _accepted(margins: IntArray) -> BoolArray:
     return accepted
 
 
-def _follow_moves(n: int, picks: list[int]) -> IntArray:
-    """The items that picking these places of the pool yields, one move at a time."""
-    moved: dict[int, int] = {}
-    items = []
-    for pick in picks:
-        n -= 1
-        items.append(moved.get(pick, pick))
-        moved[pick] = moved.get(n, n)
-    return np.array(items, np.intp)
-
-
-def _resolve_moves(n: int, picks: IntArray) -> IntArray:
-    """The same as `_follow_moves`, for all steps at once. Overwrites `picks`.
+def _items_at(n: int, picks: IntArray) -> IntArray:
+    """The items that successive picks find at these places of the pool. Overwrites `picks`.
 
     A place holds its own item until it is picked, and then what that step moved in from the end
     of the pool. That end place may itself have been filled by an earlier step, and so on back.

@@ -9,6 +9,7 @@ from rparity.rng.twister import BLOCK, Twister
 
 # The standard library evaluates the same approximation, one value at a time.
 _one_quantile = NormalDist().inv_cdf
+# R takes the top 27 bits of a probability from one uniform, and the rest from a second.
 _FINE = 2.0**27
 
 # Numerators and denominators, highest power first, of PPND16 in Wichura (1988), "Algorithm AS 241:
@@ -34,10 +35,6 @@ _TAIL = (
 
 def standard_normals(source: Twister, count: int) -> FloatArray:
     """The next standard normal draws. Each inverts a probability made of two uniforms."""
-    if count <= 4:
-        uniform = source.uniform
-        points = [(int(uniform() * _FINE) + uniform()) / _FINE for _ in range(count)]
-        return np.array([_one_quantile(point) for point in points])
     values = np.empty(count)
     for block in chunks(count, BLOCK // 2):
         pairs = source.uniforms(2 * (block.stop - block.start))
@@ -47,7 +44,7 @@ def standard_normals(source: Twister, count: int) -> FloatArray:
 
 def quantiles(p: FloatArray) -> FloatArray:
     """Standard normal quantiles of probabilities strictly between 0 and 1."""
-    if len(p) <= 200:
+    if len(p) <= 200:  # too few to repay NumPy's cost per call
         return np.fromiter(map(_one_quantile, p.tolist()), np.float64, len(p))
     centred = p - 0.5
     square = 0.180625 - centred * centred

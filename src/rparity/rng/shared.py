@@ -4,13 +4,13 @@ import numbers
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rparity.arrays import AnyArray, FloatArray, IntArray
 from rparity.errors import InputTypeError
+from rparity.rng.arguments import Population
 from rparity.rng.generator import RNG
 
 _process_stream = RNG(None)
@@ -38,6 +38,10 @@ def stream(seed: int | RNG | None) -> RNG:
     seed : int, RNG or None
         None is the shared stream, a number is a new private `RNG`, and an `RNG` is itself.
 
+    Returns
+    -------
+    RNG
+
     Examples
     --------
     >>> stream(1).sample(10, 4)
@@ -64,6 +68,15 @@ def set_seed(seed: int | None, sample_kind: str | None = None) -> None:
         How `sample` picks an index: as R does since 3.6 (the kind at start-up), or as it did
         before. Left out, the kind stays as it is.
 
+    See Also
+    --------
+    RNG : A private stream.
+
+    References
+    ----------
+    Matsumoto, M. and Nishimura, T. (1998). Mersenne Twister. ACM Transactions on Modeling and
+    Computer Simulation 8, 3-30.
+
     Examples
     --------
     >>> set_seed(1, sample_kind="Rejection")
@@ -74,7 +87,7 @@ def set_seed(seed: int | None, sample_kind: str | None = None) -> None:
 
 
 def sample(
-    x: Any, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
+    x: Population, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
 ) -> AnyArray:
     """Draw items, as R's `sample` does.
 
@@ -92,7 +105,16 @@ def sample(
     Returns
     -------
     numpy.ndarray
-        The items drawn. For positions to index with, use `sample_rows`.
+        The items drawn.
+
+    See Also
+    --------
+    sample_rows : The same draws as positions to index with.
+
+    References
+    ----------
+    Walker, A. J. (1977). An efficient method for generating discrete random variables with general
+    distributions. ACM Transactions on Mathematical Software 3, 253-256.
 
     Examples
     --------
@@ -120,6 +142,10 @@ def sample_rows(n: int, size: float | None = None, replace: bool = False) -> Int
     numpy.ndarray
         Positions for `DataFrame.iloc` or an array.
 
+    See Also
+    --------
+    sample : The same draws counted from 1, or from any items.
+
     Examples
     --------
     >>> set_seed(1, sample_kind="Rejection")
@@ -142,6 +168,10 @@ def runif(n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> FloatArray:
     Returns
     -------
     numpy.ndarray
+
+    See Also
+    --------
+    rnorm, rbinom, sample
 
     Examples
     --------
@@ -166,6 +196,15 @@ def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> FloatArray:
     -------
     numpy.ndarray
 
+    See Also
+    --------
+    runif, rbinom
+
+    References
+    ----------
+    Wichura, M. J. (1988). Algorithm AS 241: The percentage points of the normal distribution.
+    Applied Statistics 37, 477-484.
+
     Examples
     --------
     >>> set_seed(1)
@@ -189,6 +228,15 @@ def rbinom(n: int, size: ArrayLike, prob: ArrayLike) -> NDArray[np.int64]:
     Returns
     -------
     numpy.ndarray
+
+    See Also
+    --------
+    sample : Draws among more than two outcomes.
+
+    References
+    ----------
+    Kachitvichyanukul, V. and Schmeiser, B. W. (1988). Binomial random variate generation.
+    Communications of the ACM 31, 216-222.
 
     Examples
     --------

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rparity.arrays import AnyArray, FloatArray
+from rparity.arrays import AnyArray, FloatArray, chunks
 
 Words = NDArray[np.int64]
 
@@ -17,7 +17,7 @@ BLOCK = 1 << 14
 
 _STATE_SIZE = 624
 _WORD_TO_UNIFORM = 2.0**-32
-# R's uniforms are never 0: it returns this in its place.
+# R's uniforms are never 0: in its place it returns half of 1 / (2^32 - 1).
 _SMALLEST_UNIFORM = 0.5 * 2.328306437080797e-10
 
 # R fills the state from s -> 69069 s + 1 (mod 2^32), less its first 51 values. The k-th value is
@@ -53,10 +53,6 @@ class Twister:
         """An independent stream at the same position."""
         return Twister(self._seed, self._buffer, self._position)
 
-    def move_to(self, other: Twister) -> None:
-        """Go to the position of another stream."""
-        self._seed, self._buffer, self._position = other._seed, other._buffer, other._position
-
     def __reduce__(self) -> tuple[Any, ...]:
         start = max(min(self._position, len(self._buffer) - _STATE_SIZE), 0)
         return Twister, (self._seed, self._buffer[start:], self._position - start)
@@ -71,32 +67,12 @@ class Twister:
         """Use up words that were peeked at."""
         self._position += count
 
-    def take(self, count: int) -> Words:
-        """The next words."""
-        words = self.peek(count)
-        self._position += count
-        return words
-
-    def word(self) -> int:
-        """The next word."""
-        if self._position == len(self._buffer):
-            self._refill(1)
-        self._position += 1
-        return self._buffer.item(self._position - 1)
-
-    def uniform(self) -> float:
-        """The next uniform."""
-        return self.word() * _WORD_TO_UNIFORM or _SMALLEST_UNIFORM
-
     def uniforms(self, count: int) -> FloatArray:
         """The next uniforms."""
-        if count == 1:
-            return np.array([self.uniform()])
-        if count <= BLOCK:
-            return to_uniforms(self.take(count))
         values = np.empty(count)
-        for start in range(0, count, BLOCK):
-            values[start : start + BLOCK] = to_uniforms(self.take(min(BLOCK, count - start)))
+        for block in chunks(count, BLOCK):
+            values[block] = to_uniforms(self.peek(block.stop - block.start))
+            self.skip(block.stop - block.start)
         return values
 
     def _refill(self, count: int) -> None:

@@ -4,9 +4,7 @@ Which item a uniform selects depends on the order in which R lays the items out,
 bit of its running sums. So sums here run left to right (`cumsum`), never pairwise (`sum`).
 """
 
-from bisect import bisect_left
 from functools import lru_cache
-from itertools import accumulate
 
 import numpy as np
 
@@ -16,8 +14,6 @@ from rparity.rng.twister import Twister
 
 # R uses Walker's method when more items than this have over a tenth of the mean probability.
 _MANY_ITEMS = 200
-# Up to this many items, scanning them beats setting up a tree.
-_FEW_ITEMS = 64
 
 
 def weighted_indices(
@@ -38,8 +34,6 @@ def weighted_indices(
     ranked, uniforms = prob[order], source.uniforms(size)
     if replace or size < 2:
         ranks = ranked[:-1].cumsum().searchsorted(uniforms)
-    elif n <= _FEW_ITEMS:
-        ranks = np.array(_scanning_draws(ranked.tolist(), uniforms.tolist()))
     else:
         ranks = np.array(_successive_draws(ranked, uniforms.tolist()))
     # R's order among equal probabilities is slow to find, and matters only if one was drawn.
@@ -97,21 +91,11 @@ def _heapsort_order(packed: bytes) -> IntArray:
     return read_only(np.array(items, np.intp))
 
 
-def _scanning_draws(masses: list[float], uniforms: list[float]) -> list[int]:
-    """Draw without replacement: the first item whose running sum reaches u x the mass left."""
-    items, mass_left, drawn = list(range(len(masses))), 1.0, []
-    for uniform in uniforms:
-        place = bisect_left(list(accumulate(masses)), mass_left * uniform, hi=len(masses) - 1)
-        mass_left -= masses.pop(place)
-        drawn.append(items.pop(place))
-    return drawn
-
-
 def _successive_draws(prob: FloatArray, uniforms: list[float]) -> list[int]:
-    """`_scanning_draws` in logarithmic time a draw, through a Fenwick tree.
+    """Draw without replacement: the first item whose running sum reaches u x the mass left.
 
-    The tree's sums round differently, so a target within rounding of an item's edge is settled by
-    the running sum itself.
+    A Fenwick (1994) tree of partial sums finds it in logarithmic time. The tree's sums round
+    differently, so a target within rounding of an item's edge is settled by the running sum itself.
     """
     n = len(prob)
     span = 1 << n.bit_length()
@@ -119,7 +103,7 @@ def _successive_draws(prob: FloatArray, uniforms: list[float]) -> list[int]:
     nodes = np.arange(span)
     tree = (sums - sums[nodes & (nodes - 1)]).tolist()
     strides = [span >> level for level in range(1, span.bit_length())]
-    slack = 16 * n * 2.0**-52
+    slack = 16 * n * 2.0**-52  # well above the rounding of n additions and n removals
     masses, mass_left = prob.tolist(), 1.0
     drawn: list[int] = []
     present, settled = np.ones(n, bool), 0

@@ -1,0 +1,77 @@
+"""Runs samplers that use a varying number of uniforms, so that each draw must wait for the last.
+
+A sampler is a kernel `(tape, first, second) -> draw` of two parameters. It is written once, and
+runs in Python when the draws are few and compiled when they are many.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from rparity.arrays import FloatArray
+from rparity.compiled import compiled, kernel
+from rparity.rng.arguments import Parameter
+from rparity.rng.twister import BLOCK, Twister, to_uniforms
+
+# Uniforms read ahead of the stream, and a sequence whose one item counts those used.
+Tape = tuple[Any, Any]
+Sampler = Callable[[Tape, float, float], float]
+
+# This many draws take Python about 0.1 s. Fewer do not repay the 0.5 s of loading numba.
+MANY_DRAWS = 50_000
+# No draw is ever seen to need this many uniforms: it would take some 60 rejections in a row.
+_SPARE_UNIFORMS = 256
+
+_already_compiled: set[Sampler] = set()
+
+
+@kernel
+def uniform(tape: Tape) -> float:
+    """The next uniform. Past its end the tape repeats, and the draw in hand is then discarded."""
+    uniforms, used = tape
+    position = used[0]
+    used[0] = position + 1
+    return uniforms[position if position < len(uniforms) else position % len(uniforms)]
+
+
+def sequential_draws(
+    sampler: Sampler, source: Twister, count: int, first: Parameter, second: Parameter = 0.0
+) -> FloatArray:
+    """`count` draws in turn, with the stream left just after the last."""
+    if count >= MANY_DRAWS:
+        _already_compiled.add(sampler)
+    draws, parameters, done = np.empty(count), np.empty((2, count)), 0
+    parameters[0], parameters[1] = first, second
+    while done < count:
+        uniforms = to_uniforms(source.peek(min(3 * (count - done), 4 * BLOCK) + _SPARE_UNIFORMS))
+        arrays = uniforms, np.zeros(1, np.intp), parameters[0, done:], parameters[1, done:]
+        if sampler in _already_compiled:
+            made, used = compiled(_loop_of(sampler))(*arrays, draws[done:])
+        else:
+            # A memoryview yields Python's own numbers, whose arithmetic is faster than NumPy's.
+            made, used = _loop_of(sampler)(*(array.data for array in arrays), draws[done:].data)
+        source.skip(used)
+        done += made
+    return draws
+
+
+@cache
+def _loop_of(sampler: Sampler) -> Callable[..., tuple[int, int]]:
+    """A kernel that draws until the tape ends, and says how many draws used how many uniforms.
+
+    Each sampler has its own, because numba cannot cache a kernel that is passed a function.
+    """
+
+    def loop(uniforms: Any, used: Any, first: Any, second: Any, draws: Any) -> tuple[int, int]:
+        tape = uniforms, used
+        for i in range(len(draws)):
+            used_before = used[0]
+            draws[i] = sampler(tape, first[i], second[i])
+            if used[0] > len(uniforms):
+                return i, used_before
+        return len(draws), used[0]
+
+    loop.__name__ = sampler.__name__
+    return loop
