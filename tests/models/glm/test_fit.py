@@ -24,6 +24,11 @@ def fit_case(function, case):
     return fit, [str(each.message) for each in caught]
 
 
+def check_warnings(messages, from_r):
+    first_sentences = [text.partition(". ")[0] for text in messages]
+    assert first_sentences == [text.replace("glm.fit:", "glm:") for text in from_r]
+
+
 def check_shared_fields(fit, case):
     # Each atol is for values that are 0 in exact arithmetic, and rounding noise on both sides.
     assert_matches_r(fit.coefficients, case["coefficients"], atol=1e-13)
@@ -47,7 +52,7 @@ def test_glm(name):
     fit, messages = fit_case(rp.glm, case)
     check_shared_fields(fit, case)
     assert_matches_r(fit.summary(), case["summary"])
-    assert messages == [text.replace("glm.fit:", "glm:") for text in case["warnings"]]
+    check_warnings(messages, case["warnings"])
     assert pickle.loads(pickle.dumps(fit)).coefficients.equals(fit.coefficients)
 
 
@@ -78,7 +83,8 @@ def test_separation_ends_where_r_ends():
     want = R["separated"]
     assert (fit.iterations, fit.converged) == (want["iterations"], want["converged"])
     assert_matches_r(fit.coefficients, want["coefficients"])
-    assert messages == [text.replace("glm.fit:", "glm:") for text in want["warnings"]]
+    check_warnings(messages, want["warnings"])
+    assert "rounding noise" in messages[-1]
 
 
 @pytest.mark.filterwarnings("ignore::rparity.errors.RparityWarning")
@@ -158,6 +164,7 @@ def test_printouts_show_what_r_shows():
         ("mpg ~ wt", {"family": "Gamma(link = lg)"}, "link must be one of"),
         ("mpg ~ wt", {"family": "Gamma(lnk = log)"}, "Did you mean 'link'"),
         ("mpg ~ wt", {"control": {"maxiter": 3}}, "Did you mean 'maxit'"),
+        ("mpg ~ wt", {"control": {"maxit": 10**9}}, "limit is 100,000"),
         ("mpg ~ wt", {"weights": "-cyl"}, "weights"),
         ("mpg ~ wt", {"weights": "0 * cyl"}, "weight 0"),
         ("mpg ~ wt", {"start": [1]}, "start must be 2 finite numbers"),
@@ -209,3 +216,31 @@ def test_other_spellings(name, arguments):
     case = R["glm"][name]
     fit = rp.glm(case["formula"], SETS[case["data"]], **arguments)
     assert_matches_r(fit.deviance, case["numbers"]["deviance"])
+
+
+def test_update_and_the_shared_interface(mtcars):
+    data = mtcars.copy()
+    fit = rp.glm("carb ~ wt", data, family="poisson", weights="gear")
+    data["hp"] = 0.0
+    wider = rp.glm("carb ~ wt + hp", mtcars, family="poisson", weights="gear")
+    assert fit.update(". ~ . + hp").coefficients.equals(wider.coefficients)
+    assert fit.update(family="quasipoisson").dispersion != 1
+    assert isinstance(rp.lm("mpg ~ wt", mtcars).update(subset="cyl > 4"), rp.LMFit)
+    assert np.array_equal(fit.response_residuals, fit.residuals("response"))
+    assert fit._model.likelihood == fit._likelihood
+
+
+def test_predicting_one_row_given_as_a_series(auto):
+    fit = rp.glm("mpg ~ poly(weight, 2) + factor(origin)", auto)
+    assert_matches_r(fit.predict(auto.iloc[5]), fit.fitted[5:6])
+
+
+@pytest.mark.filterwarnings("ignore::rparity.errors.RparityWarning")
+def test_a_null_model_that_cannot_start_from_the_fit():
+    want = reference("glm_variants")
+    fit = rp.glm("y ~ x", want["rates"], family="poisson(identity)", offset="o", start=[5, 5])
+    assert fit._solver.fit_many(columns=np.array([True, False])).failed.all()
+    assert_matches_r(
+        [fit.deviance, fit.null_deviance], [want["rates_deviance"], want["rates_null"]]
+    )
+    assert "Null deviance" in str(fit)

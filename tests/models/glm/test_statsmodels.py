@@ -1,7 +1,10 @@
 """statsmodels' families and results in, and its results out."""
 
+import pickle
+
 import formulaic
 import numpy as np
+import patsy
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula
@@ -12,6 +15,7 @@ import rparity as rp
 from rparity.testing import assert_matches_r
 
 R, FITS = reference("cv_glm"), reference("glm_fits")
+VARIANTS = reference("glm_variants")
 TIGHT = {"epsilon": 1e-15, "maxit": 100}
 
 
@@ -128,3 +132,53 @@ def test_statsmodels_likelihood_of_grouped_trials(name):
     assert_matches_r(fit.statsmodels.aic, case["numbers"]["aic"])
     assert_matches_r(fit.statsmodels.deviance, case["numbers"]["deviance"])
     assert_matches_r(fit.statsmodels.bse, case["table"]["Std. Error"])
+
+
+@pytest.mark.parametrize(
+    ("name", "formula", "arguments"),
+    [
+        ("negative_binomial", "Days ~ Sex + Age", {"family": "negative.binomial(2)"}),
+        ("gamma", "mpg ~ wt + factor(cyl)", {"family": "Gamma(log)", "weights": "carb"}),
+        ("gaussian", "mpg ~ poly(hp, 2)", {}),
+        ("grouped", "cbind(carb, gear) ~ wt", {"family": "binomial(probit)"}),
+        ("offset", "carb ~ wt + offset(log(gear))", {"family": "poisson"}),
+    ],
+)
+def test_statsmodels_statistics_are_r_s(mtcars, name, formula, arguments):
+    data, want = VARIANTS["quine"] if "Days" in formula else mtcars, VARIANTS["diagnostics"][name]
+    results = rp.glm(formula, data, **arguments).statsmodels
+    influence, new = results.get_influence(), data.head(3)
+    assert_matches_r(influence.hat_matrix_diag, want["hat"])
+    assert_matches_r(np.asarray(influence.cooks_distance[0]), want["cooks"])
+    assert_matches_r(np.asarray(influence.resid_studentized), want["studentized"])
+    assert_matches_r(results.predict(new).to_numpy(), want["predicted"]["fit"])
+    assert results.predict(new).index.equals(new.index)
+    assert_matches_r(results.get_prediction(new).se_mean, want["predicted"]["se.fit"])
+    for statistic in want.keys() - {"hat", "cooks", "studentized", "predicted"}:
+        assert_matches_r(np.asarray(getattr(results, statistic)), want[statistic])
+    assert "Log-Likelihood" in str(results.summary())
+
+
+def test_statsmodels_predicts_from_data_or_from_design_rows(auto):
+    data = auto[["mpg", "horsepower"]]
+    fit = rp.lm("mpg ~ horsepower", data)
+    for new in (data[:2], fit.model_matrix[:2], [[1, 130], [1, 165]], {"horsepower": [130, 165]}):
+        assert np.round(fit.statsmodels.predict(new), 2).tolist() == [19.42, 13.89]
+    assert fit.statsmodels.predict(data.iloc[0]).round(2).tolist() == [19.42]
+
+
+def test_statsmodels_knows_our_terms(mtcars):
+    fit = rp.lm("mpg ~ factor(cyl) * wt + poly(hp, 2)", mtcars, weights="carb")
+    results = fit.statsmodels
+    sequential, marginal = sm.stats.anova_lm(results), sm.stats.anova_lm(results, typ=2)
+    assert list(sequential.index[:-1]) == list(VARIANTS["sequential"].index[:-1])
+    assert_matches_r(sequential.to_numpy(), VARIANTS["sequential"].to_numpy())
+    assert_matches_r(marginal.to_numpy(), VARIANTS["marginal"].to_numpy())
+    wald = results.wald_test_terms(scalar=True).table
+    assert_matches_r(wald["statistic"]["poly(hp, 2)"], VARIANTS["marginal"].iloc[2, 2])
+    contrast = results.t_test("factor(cyl)6 = factor(cyl)8")
+    assert_matches_r(contrast.tvalue.item() ** 2, VARIANTS["contrast"])
+    rebuilt = patsy.dmatrix(results.model.data.design_info, mtcars.head(3))
+    assert_matches_r(np.asarray(rebuilt), fit.model_matrix.to_numpy()[:3])
+    for copy in (pickle.loads(pickle.dumps(fit)).statsmodels, pickle.loads(pickle.dumps(results))):
+        assert sm.stats.anova_lm(copy).equals(sequential)

@@ -6,7 +6,7 @@ import copy
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from rparity.formula import parse_family
 from rparity.models.glm.family import DISTRIBUTION_CLASSES, Family
 from rparity.models.glm.irls import GLMControl
 from rparity.models.glm.links import LINK_CLASSES, Link
+
+if TYPE_CHECKING:
+    from statsmodels.genmod.families import Family as StatsmodelsFamily
+
+#: R text, such as `'Gamma(link = "log")'`, a fit's `family`, or a statsmodels family.
+FamilyArgument: TypeAlias = "str | Family | StatsmodelsFamily"
+#: `epsilon` and `maxit`, as a dict or as R text such as `"glm.control(maxit = 50)"`.
+ControlArgument: TypeAlias = Mapping[str, float] | str
 
 #: Each family's distribution and default link.
 _FAMILIES = {
@@ -36,11 +44,13 @@ _QUASI_VARIANCES = {
     "mu^2": "Gamma",
     "mu^3": "inverse.gaussian",
 }
+#: A fit that has not settled after so many steps never will, and each step may take long.
+MAX_ITERATIONS = 100_000
 _POWER = re.compile(r"power\((?:lambda=)?(.+)\)")
 _MAKE_LINK = re.compile(r'make\.link\("(.+)"\)')
 
 
-def as_family(family: Any) -> Family:
+def as_family(family: FamilyArgument) -> Family:
     """A family from R text, such as `'Gamma(link = "log")'`, or from a statsmodels family."""
     if isinstance(family, Family):
         return family
@@ -58,14 +68,12 @@ def _from_text(text: str) -> Family:
         distribution = _QUASI_VARIANCES[one_of("variance", variance, _QUASI_VARIANCES)]
     if name != "negative.binomial":
         return Family(name, distribution, link)
-    from statsmodels.genmod.families import NegativeBinomial
-
     theta = _number(given.get("theta"))
     if not theta > 0:
         raise InputError(
             f"family {text!r} needs a positive number as theta, as in negative.binomial(2)."
         )
-    return Family(name, name, link, NegativeBinomial(link.statsmodels, 1 / theta, check_link=False))
+    return Family(name, name, link).with_theta(theta)
 
 
 def _link_from_text(text: str) -> Link:
@@ -112,7 +120,7 @@ def _has_own_variance(family: Any, name: str) -> bool:
     return type(family.variance) is type(expected) and vars(family.variance) == vars(expected)
 
 
-def as_control(control: Mapping[str, float] | str | None) -> GLMControl:
+def as_control(control: ControlArgument | None) -> GLMControl:
     """R's `glm.control`, from a mapping or from text such as `"glm.control(maxit = 50)"`."""
     if control is None:
         return GLMControl()
@@ -127,9 +135,10 @@ def as_control(control: Mapping[str, float] | str | None) -> GLMControl:
     epsilon = real_number("control's epsilon", given.get("epsilon", GLMControl.epsilon))
     if epsilon <= 0:
         raise InputError(f"control's epsilon must be positive; got {epsilon}.")
-    return GLMControl(
-        epsilon, whole_number("control's maxit", given.get("maxit", GLMControl.maxit), 1)
-    )
+    maxit = whole_number("control's maxit", given.get("maxit", GLMControl.maxit), 1)
+    if maxit > MAX_ITERATIONS:
+        raise InputError(f"control's maxit is {maxit:,}; the limit is {MAX_ITERATIONS:,}.")
+    return GLMControl(epsilon, maxit)
 
 
 def _bind(

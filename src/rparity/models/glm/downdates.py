@@ -106,9 +106,9 @@ class Downdater:
     def _from_counts(self, splits: Splits) -> Downdates:
         weights = splits.counts() if self.weights is None else splits.counts() * self.weights
         steps = self._steps
-        sums = steps.empty(len(splits))
+        sums, fits = steps.empty(len(splits)), np.arange(len(splits))
         steps.add(sums, slice(None), weights, weights * self.residuals)
-        step = steps.solve(sums, np.zeros((len(splits), steps.columns.shape[1])))
+        step = steps.solve(sums, np.zeros((len(splits), steps.columns.shape[1])), fits)
         changes = step.coefficients @ steps.columns.T
         return Downdates(
             step.coefficients, changes[splits.test_owners, splits.test_rows], step.trusted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,12 +40,20 @@ class Family:
 
     @cached_property
     def statsmodels(self) -> Any:
+        """The same family as a statsmodels object."""
         if self.given is not None:
             return self.given
         from statsmodels.genmod import families
 
         family_class = getattr(families, DISTRIBUTION_CLASSES[self.distribution])
         return family_class(self.link.statsmodels, check_link=False)
+
+    def with_theta(self, theta: float | FloatArray) -> Family:
+        """This negative binomial with another theta, or with a column of them for many fits."""
+        from statsmodels.genmod.families import NegativeBinomial
+
+        given = NegativeBinomial(self.link.statsmodels, 1 / theta, check_link=False)
+        return replace(self, given=given)
 
     @property
     def is_linear(self) -> bool:
@@ -65,10 +73,12 @@ class Family:
 
     @property
     def has_likelihood(self) -> bool:
+        """False for the quasi families."""
         return not self.name.startswith("quasi")
 
     @property
     def has_unit_dispersion(self) -> bool:
+        """Whether R's `summary` takes the dispersion as 1, not as something to estimate."""
         return self.name in ("binomial", "poisson")
 
     def first_guess(self, y: FloatArray, trials: FloatArray | float) -> FloatArray:
@@ -94,6 +104,7 @@ class Family:
         return allowed & (predictor > 0) if self.link.needs_positive_predictor else allowed
 
     def allows_mean(self, mean: FloatArray) -> BoolArray:
+        """Whether each mean lies strictly within the distribution's range."""
         low, high = self._mean_bounds
         return (mean > low) & (mean < high)
 
@@ -106,6 +117,7 @@ class Family:
         return bounds.get(self.distribution, (0.0, np.inf))
 
     def variance(self, mean: FloatArray) -> FloatArray:
+        """The variance function."""
         return self.statsmodels.variance(mean)
 
     def canonical_weights(self, mean: FloatArray) -> FloatArray:
@@ -126,9 +138,9 @@ class Family:
             return 0.0 - 2 * np.log(misses + (y - misses) * mean)
         if self.distribution == "poisson":
             return 2 * kl_div(y, mean)
-        # The one private method that every statsmodels family must define; the public ones sum it
-        # or take its root.
-        return self.statsmodels._resid_dev(y, mean)
+        if self.distribution == "gaussian":
+            return (y - mean) ** 2
+        return self.statsmodels.resid_dev(y, mean) ** 2
 
     def working(
         self, y: FloatArray, predictor: FloatArray, mean: FloatArray

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, as_floats
 from rparity.display import Printable, number
 from rparity.errors import InputError, one_of, warn
 from rparity.formula import ModelFrame, model_frame, parse_family
-from rparity.models.glm.arguments import as_control, as_family
+from rparity.models.glm.arguments import ControlArgument, FamilyArgument, as_control, as_family
 from rparity.models.glm.least_squares import solve_triangle, triangle_of
-from rparity.models.glm.model import GLMSpecification
 from rparity.models.glm.response import code_response
 from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.specification import GLMSpecification
+from rparity.models.updating import FitCall
+from rparity.typing import Contrasts, Data, RowArgument
 
-#: `lm` and `lsfit` alias a column far sooner than `glm` does.
+#: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
 _LM_TOLERANCE = 1e-7
 
 
 def glm(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    family: Any = "gaussian",
-    weights: Any = None,
-    subset: Any = None,
-    offset: Any = None,
-    contrasts: Mapping[str, str] | str | None = None,
-    control: Mapping[str, float] | str | None = None,
-    start: Any = None,
+    family: FamilyArgument = "gaussian",
+    weights: RowArgument | None = None,
+    subset: RowArgument | None = None,
+    offset: RowArgument | None = None,
+    contrasts: Contrasts | None = None,
+    control: ControlArgument | None = None,
+    start: ArrayLike | None = None,
 ) -> GLMFit:
     """Fit a generalised linear model as R's `glm` does.
 
@@ -53,6 +55,20 @@ def glm(
     start
         Starting coefficients, one for each column of the model matrix.
 
+    Returns
+    -------
+    GLMFit
+        With `coefficients`, `summary()`, `predict()`, `residuals()` and R's other accessors.
+
+    See Also
+    --------
+    lm : The gaussian case, with `lm`'s summary and its rule for aliased columns.
+    cv_glm, assess : Estimate the fit's prediction error.
+
+    References
+    ----------
+    McCullagh, P. and Nelder, J. A. (1989). *Generalized Linear Models*, 2nd ed., section 2.5.
+
     Examples
     --------
     >>> import rparity as rp
@@ -60,26 +76,41 @@ def glm(
     >>> rp.glm("I(mpg > 25) ~ weight", auto, family="binomial").converged
     True
     """
-    frame = model_frame(
-        formula, data, weights=weights, subset=subset, offset=offset, contrasts=contrasts
-    )
+    options: dict[str, Any]
+    options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
+    frame = model_frame(formula, data, **options)
     specification = specify(frame, family, control, start)
     solver = specification.solver(frame)
     for message in (*specification.response.warnings, *solver.solution.warnings):
         warn(f"glm: {message}")
-    return GLMFit(frame, specification, solver)
+    options.update(family=family, control=control, start=start)
+    return GLMFit(specification, solver, frame, FitCall.of(glm, frame.terms, data=data, **options))
 
 
 def lm(
     formula: str,
-    data: Any,
+    data: Data,
     *,
-    weights: Any = None,
-    subset: Any = None,
-    offset: Any = None,
-    contrasts: Mapping[str, str] | str | None = None,
+    weights: RowArgument | None = None,
+    subset: RowArgument | None = None,
+    offset: RowArgument | None = None,
+    contrasts: Contrasts | None = None,
 ) -> LMFit:
     """Fit a linear model as R's `lm` does. The arguments are those of `glm`.
+
+    Returns
+    -------
+    LMFit
+        A gaussian `GLMFit` whose summary has R-squared and the F statistic.
+
+    See Also
+    --------
+    glm : Other families and links.
+    lsfit : Least squares on arrays.
+
+    References
+    ----------
+    Chambers, J. M. and Hastie, T. J., eds. (1992). *Statistical Models in S*, chapter 4.
 
     Examples
     --------
@@ -89,15 +120,19 @@ def lm(
       (Intercept)    39.93586
       horsepower   -0.1578447
     """
-    frame = model_frame(
-        formula, data, weights=weights, subset=subset, offset=offset, contrasts=contrasts
-    )
-    specification = specify(frame, "gaussian")
-    return LMFit(frame, specification, specification.solver(frame, _LM_TOLERANCE))
+    options: dict[str, Any]
+    options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
+    frame = model_frame(formula, data, **options)
+    specification = replace(specify(frame, "gaussian"), tolerance=_LM_TOLERANCE)
+    call = FitCall.of(lm, frame.terms, data=data, **options)
+    return LMFit(specification, specification.solver(frame), frame, call)
 
 
 def specify(
-    frame: ModelFrame, family: Any, control: Any = None, start: Any = None
+    frame: ModelFrame,
+    family: FamilyArgument,
+    control: ControlArgument | None = None,
+    start: Any = None,
 ) -> GLMSpecification:
     """Check `glm`'s arguments against a model frame."""
     family = as_family(family)
@@ -119,7 +154,7 @@ def specify(
                 f"{frame.response_name}, which holds {number(response.y[unlinkable][0])}. "
                 "As in R, pass starting coefficients as start=."
             )
-    return GLMSpecification(family, response, as_control(control), start)
+    return GLMSpecification(family, response, as_control(control), start, frame.intercept)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,13 +168,14 @@ class LSFit(Printable):
 
     @property
     def coefficients(self) -> FloatArray:
+        """`coef`, by the name that other fits use."""
         return self.coef
 
     def __str__(self) -> str:
         return "lsfit coefficients: " + " ".join(map(number, self.coef))
 
 
-def lsfit(x: Any, y: Any, wt: Any = None, intercept: bool = True) -> LSFit:
+def lsfit(x: ArrayLike, y: ArrayLike, wt: ArrayLike | None = None, intercept: bool = True) -> LSFit:
     """Least squares on arrays, as R's `lsfit`: the usual callback for `crossval` and `bootpred`.
 
     Parameters
@@ -152,6 +188,15 @@ def lsfit(x: Any, y: Any, wt: Any = None, intercept: bool = True) -> LSFit:
         Weights.
     intercept
         Whether to add a column of ones.
+
+    Returns
+    -------
+    LSFit
+        With `coef` and `residuals`.
+
+    See Also
+    --------
+    lm : The same with a formula, a summary and predictions.
 
     Examples
     --------

@@ -7,11 +7,13 @@ changing. Each fit therefore takes R's first guess, R's steps and R's stopping r
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
 from rparity.models.glm.irls_batch import FitBatch, IRLSState
+from rparity.models.glm.irls_steps import IRLSSteps
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class GLMControl:
 
     @property
     def aliasing_tolerance(self) -> float:
+        """The share of a column's length that must be its own, as R's `glm.fit` sets it."""
         return min(1e-7, self.epsilon / 1000)
 
     def threshold(self, deviance: FloatArray) -> FloatArray:
@@ -31,18 +34,37 @@ class GLMControl:
 
 
 class IRLSResult:
-    """Where each fit of a batch ended, and how."""
+    """Where each fit of a batch ended, and how. Coefficients are those of `steps.columns`."""
 
-    def __init__(self, fits: int, p: int) -> None:
+    def __init__(self, batch: FitBatch, steps: IRLSSteps) -> None:
+        self.batch, self.steps = batch, steps
+        fits, p = len(batch), steps.columns.shape[1]
         self.coefficients = np.zeros((fits, p))
         #: The coefficients before the last step, which set R's final working weights.
         self.previous = np.zeros((fits, p))
         self.aliased = np.zeros((fits, p), dtype=bool)
+        #: NaN where `DevianceBounds` spared it.
+        self.deviance = np.full(fits, np.nan)
         self.iterations = np.zeros(fits, dtype=np.intp)
         self.converged = np.zeros(fits, dtype=bool)
         #: The last iteration at which a step was shortened, or 0.
         self.shortened_at = np.zeros(fits, dtype=np.intp)
         self.failed = np.zeros(fits, dtype=bool)
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def means(self) -> FloatArray:
+        """Every row's mean under each fit."""
+        batch, means = self.batch, np.empty(self.batch.counts.shape)
+        for rows in batch.tiles(len(batch)):
+            predictor = batch.predictor(self.steps.columns, self.coefficients, rows=rows)
+            means[:, rows] = batch.observations.family.link.mean(predictor)
+        return means
+
+    @np.errstate(all="ignore")
+    def deviance_at(self, coefficients: FloatArray, fits: IntArray) -> FloatArray:
+        """The deviance of some fits, at their rows of `coefficients`."""
+        return self.batch.state_at(self.steps, fits, coefficients[fits], sums=False).deviance
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +72,7 @@ class DevianceBounds:
     """Bounds on each fit's deviance, from its value and gradient at one point near the optimum.
 
     For a canonical family they settle nearly every stopping test without the deviance, whose
-    logarithms cost as much as the rest of a step.
+    logarithms cost as much as the rest of a step. docs/methods-glm.md derives them.
     """
 
     point: FloatArray
@@ -58,23 +80,17 @@ class DevianceBounds:
     gradient: FloatArray
 
     def stops(
-        self,
-        batch: FitBatch,
-        fits: IntArray,
-        outcome: IRLSResult,
-        gain: FloatArray,
-        control: GLMControl,
+        self, result: IRLSResult, fits: IntArray, gain: FloatArray, control: GLMControl
     ) -> BoolArray:
         """R's verdict on the step just taken."""
-        coefficients, upper = outcome.coefficients[fits], self.deviance[fits]
-        lower = np.maximum(upper + np.vecdot(self.gradient[fits], coefficients - self.point), 0)
-        # A Newton step that moves no predictor by more than 1 delivers 0.56 to 1.27 of its gain.
+        moved, upper = result.coefficients[fits] - self.point, self.deviance[fits]
+        lower = np.maximum(upper + np.vecdot(self.gradient[fits], moved), 0)
+        # A Newton step that moves no predictor by more than 1 lowers the deviance by between
+        # 6 - 2e = 0.56 and 2 - 2/e = 1.26 times its gain. Only the gap needs the deviance itself.
         stops = gain < 0.7 * control.threshold(lower)
         if (doubtful := ~stops & (gain < 2 * control.threshold(upper))).any():
-            before, after = (
-                batch.state_at(fits[doubtful], at[fits[doubtful]], sums=False).deviance
-                for at in (outcome.previous, outcome.coefficients)
-            )
+            before = result.deviance_at(result.previous, fits[doubtful])
+            after = result.deviance_at(result.coefficients, fits[doubtful])
             stops[doubtful] = np.abs(after - before) < control.threshold(after)
         return stops
 
@@ -82,53 +98,52 @@ class DevianceBounds:
 @np.errstate(all="ignore")
 def iterate(
     batch: FitBatch,
+    steps: IRLSSteps,
     control: GLMControl,
     start: FloatArray | None,
-    bracket: DevianceBounds | None = None,
+    bounds: DevianceBounds | None = None,
 ) -> IRLSResult:
-    """Fit the batch, from `start` or else from the family's first guess."""
-    outcome, fits = IRLSResult(len(batch), batch.steps.columns.shape[1]), np.arange(len(batch))
+    """Fit the batch, from `start` (coefficients of `steps.columns`) or else from its own guess."""
+    result, fits = IRLSResult(batch, steps), np.arange(len(batch))
     if start is not None:
-        outcome.coefficients[:] = start
-    at = None if start is None else outcome.coefficients
-    state = batch.state_at(fits, at, deviance=bracket is None)
+        result.coefficients[:] = start
+    at = None if start is None else result.coefficients
+    state = batch.state_at(steps, fits, at, deviance=bounds is None)
     for iteration in range(1, control.maxit + 1):
-        outcome.previous[fits] = outcome.coefficients[fits]
-        step = batch.steps.solve(state.sums, outcome.previous[fits])
-        outcome.coefficients[fits], outcome.iterations[fits] = step.coefficients, iteration
-        outcome.failed[fits] = ~(step.trusted & state.in_bounds)
-        if step.aliased is not None:
-            outcome.aliased[fits] = step.aliased
+        result.previous[fits] = result.coefficients[fits]
         from_coefficients = iteration > 1 or start is not None
-        if bracket is None:
-            before, state = state.deviance, batch.state_at(fits, step.coefficients)
-            _shorten_into_bounds(batch, fits, outcome, state, control.maxit * from_coefficients)
-            change = np.abs(state.deviance - before)
-            outcome.converged[fits] = change < control.threshold(state.deviance)
+        step = steps.solve(state.sums, result.previous[fits], fits)
+        result.coefficients[fits], result.iterations[fits] = step.coefficients, iteration
+        result.failed[fits] = ~(step.trusted & state.in_bounds)
+        if step.aliased is not None:
+            result.aliased[fits] = step.aliased
+        if bounds is None:
+            before, state = state.deviance, batch.state_at(steps, fits, step.coefficients)
+            _shorten_into_bounds(result, fits, state, control.maxit * from_coefficients)
+            result.deviance[fits], change = state.deviance, np.abs(state.deviance - before)
+            result.converged[fits] = change < control.threshold(state.deviance)
         elif from_coefficients and step.gain is not None:
-            outcome.converged[fits] = bracket.stops(batch, fits, outcome, step.gain, control)
-        going = ~(outcome.converged[fits] | outcome.failed[fits])
+            result.converged[fits] = bounds.stops(result, fits, step.gain, control)
+        going = ~(result.converged[fits] | result.failed[fits])
         if not len(fits := fits[going]):
             break
-        if bracket is None:
+        if bounds is None:
             state = state[going]
         else:
-            state = batch.state_at(fits, outcome.coefficients[fits], deviance=False)
-    return outcome
+            state = batch.state_at(steps, fits, result.coefficients[fits], deviance=False)
+    return result
 
 
-def _shorten_into_bounds(
-    batch: FitBatch, fits: IntArray, outcome: IRLSResult, state: IRLSState, tries: int
-) -> None:
-    """Halve the steps that left the family's bounds, updating `outcome` and `state`."""
+def _shorten_into_bounds(result: IRLSResult, fits: IntArray, state: IRLSState, tries: int) -> None:
+    """Halve the steps that left the family's bounds, updating `result` and `state`."""
     for remaining in range(tries, -1, -1):
         usable = state.in_bounds & np.isfinite(state.deviance)
-        if not len(outside := np.flatnonzero(~usable & ~outcome.failed[fits])):
+        if not len(outside := np.flatnonzero(~usable & ~result.failed[fits])):
             return
         chosen = fits[outside]
         if not remaining:
-            outcome.failed[chosen] = True
+            result.failed[chosen] = True
             return
-        outcome.coefficients[chosen] = (outcome.coefficients[chosen] + outcome.previous[chosen]) / 2
-        outcome.shortened_at[chosen] = outcome.iterations[chosen]
-        state[outside] = batch.state_at(chosen, outcome.coefficients[chosen])
+        result.coefficients[chosen] = (result.coefficients[chosen] + result.previous[chosen]) / 2
+        result.shortened_at[chosen] = result.iterations[chosen]
+        state[outside] = result.batch.state_at(result.steps, chosen, result.coefficients[chosen])

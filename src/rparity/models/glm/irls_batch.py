@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +16,24 @@ from rparity.models.glm.least_squares import TILE_ELEMENTS
 
 @dataclass(frozen=True, eq=False)
 class GLMObservations:
-    """What a GLM knows of its rows. `y` and `first_guess` are n, or else fits x n."""
+    """What a GLM knows of its rows. Each array but `weights` may have a row for each fit."""
 
     family: Family
     y: FloatArray
+    #: The means that the iteration starts from.
     first_guess: FloatArray
     weights: FloatArray | None = None
     offset: FloatArray | None = None
 
+    def of_fits(self, fits: slice | IntArray) -> GLMObservations:
+        """The observations of some fits; the same object if all fits share them."""
+        own = {k: v[fits] for k, v in vars(self).items() if getattr(v, "ndim", 0) == 2}
+        return replace(self, **own) if own else self
+
 
 @dataclass(frozen=True, eq=False)
 class IRLSState:
-    """The state of some fits at their current coefficients."""
+    """Some fits at their current coefficients."""
 
     in_bounds: BoolArray
     deviance: FloatArray
@@ -43,47 +50,74 @@ class IRLSState:
 
 @dataclass(frozen=True, eq=False)
 class FitBatch:
-    """Fits that share rows and columns. `counts` (fits x n) says how often each row trains."""
+    """Fits on one design. Each array has a row for each fit; see `GLMSolver.fit_many`."""
 
     observations: GLMObservations
     counts: FloatArray
-    steps: IRLSSteps
+    start: FloatArray | None = None
+    eta_start: FloatArray | None = None
+    columns: BoolArray | None = None
+    theta: FloatArray | None = None
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def __getitem__(self, fits: IntArray) -> FitBatch:
+        """The fits at these increasing positions."""
+        if len(fits) == len(self):
+            return self
+        which = _as_slice(fits)
+        own: dict[str, Any] = {k: v[which] for k, v in vars(self).items() if hasattr(v, "ndim")}
+        return FitBatch(self.observations.of_fits(which), **own)
 
     def tiles(self, fits: int) -> Iterator[slice]:
         """The tiles of rows in which to evaluate this many fits."""
         return chunks(self.counts.shape[1], max(128, TILE_ELEMENTS // fits))
 
+    def predictor(
+        self,
+        columns: FloatArray,
+        coefficients: FloatArray | None,
+        fits: slice | IntArray = slice(None),
+        rows: slice = slice(None),
+    ) -> FloatArray:
+        """The linear predictor at `coefficients`, or without any the one that R starts from."""
+        data = self.observations
+        if coefficients is not None:
+            predictor = coefficients @ columns[rows].T
+            if data.offset is not None:
+                predictor += _tile(data.offset, fits, rows)
+            return predictor
+        if self.eta_start is not None:
+            return self.eta_start[fits, rows]
+        return data.family.link.predictor(_tile(data.first_guess, fits, rows))
+
     def state_at(
         self,
+        steps: IRLSSteps,
         fits: IntArray,
         coefficients: FloatArray | None,
         *,
         deviance: bool = True,
         sums: bool = True,
     ) -> IRLSState:
-        """Evaluate `fits` at `coefficients`, or at the family's first guess.
+        """Evaluate `fits` at `coefficients`, or without any where R starts.
 
         Leaving out the deviance is for canonical families, which have no bounds to check.
         """
         data, family, size = self.observations, self.observations.family, len(fits)
-        state = IRLSState(np.ones(size, dtype=bool), np.zeros(size), self.steps.empty(size))
-        which = slice(None) if size == len(self) else fits
+        state = IRLSState(np.ones(size, dtype=bool), np.zeros(size), steps.empty(size))
+        which = _as_slice(fits)
+        if self.theta is not None:
+            family = family.with_theta(self.theta[which, None])
         for rows in self.tiles(size):
             y, counts = _tile(data.y, which, rows), self.counts[which, rows]
-            if coefficients is None:
-                predictor = family.link.predictor(_tile(data.first_guess, which, rows))
-            else:
-                predictor = coefficients @ self.steps.columns[rows].T
-                if data.offset is not None:
-                    predictor += data.offset[rows]
+            predictor = self.predictor(steps.columns, coefficients, which, rows)
             mean = family.link.mean(predictor)
-            if deviance and not (allowed := family.allows(predictor, mean)).all():
-                state.in_bounds[:] &= (allowed | (counts == 0)).all(axis=1)
             weights = counts if data.weights is None else counts * data.weights[rows]
             if deviance:
+                if not (allowed := family.allows(predictor, mean)).all():
+                    state.in_bounds[:] &= (allowed | (counts == 0)).all(axis=1)
                 state.deviance[:] += _weigh(weights, family.unit_deviance(y, mean)).sum(axis=1)
             if not sums:
                 continue
@@ -91,17 +125,21 @@ class FitBatch:
                 working, scores = family.working(y, predictor, mean)
             else:
                 working, scores = family.canonical_weights(mean), y - mean
-            if coefficients is None or self.steps.from_zero:
-                scores += working * (predictor - (0 if data.offset is None else data.offset[rows]))
-            if deviance:
+            if coefficients is None or steps.from_zero:
+                offset = 0.0 if data.offset is None else _tile(data.offset, which, rows)
+                scores = scores + working * (predictor - offset)
+            if deviance or coefficients is None:
                 working, scores = _weigh(weights, working), _weigh(weights, scores)
-            elif coefficients is None:
-                working, scores = weights * working, weights * scores
             else:
                 working *= weights
                 scores *= weights
-            self.steps.add(state.sums, rows, working, scores)
+            steps.add(state.sums, rows, working, scores)
         return state
+
+
+def _as_slice(fits: IntArray) -> slice | IntArray:
+    """Consecutive positions as a slice, which selects without a copy."""
+    return slice(fits[0], fits[-1] + 1) if fits[-1] - fits[0] + 1 == len(fits) else fits
 
 
 def _tile(values: FloatArray, fits: slice | IntArray, rows: slice) -> FloatArray:

@@ -9,13 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
-from rparity.models.glm.least_squares import (
-    TILE_ELEMENTS,
-    absorb_rows,
-    solve_grams,
-    solve_triangles,
-)
+from rparity.models.glm.least_squares import TILE_ELEMENTS, solve_grams, solve_triangle, triangle_of
 
+#: The products of all pairs of columns are kept between steps up to this many numbers: 16 MB.
 _KEPT_PRODUCTS = 1 << 21
 
 
@@ -46,7 +42,8 @@ class IRLSSteps(Protocol):
     def add(self, sums: FloatArray, rows: slice, weights: FloatArray, scores: FloatArray) -> None:
         """Add a tile; `weights` and `scores` are fits x rows."""
 
-    def solve(self, sums: FloatArray, current: FloatArray) -> IRLSStep: ...
+    def solve(self, sums: FloatArray, current: FloatArray, fits: IntArray) -> IRLSStep:
+        """The step of the fits at these positions in their batch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +55,8 @@ class GramSteps:
     floor: float
     #: Of the Gram matrices. Scores are always summed in double precision.
     precision: type[np.floating[Any]] = np.float64
+    #: Fits x p x p: orthonormal directions in which each fit may move, padded with zero columns.
+    subspaces: FloatArray | None = None
     from_zero = False
 
     def empty(self, fits: int) -> FloatArray:
@@ -70,6 +69,7 @@ class GramSteps:
         sums[:, :p] += scores @ tile.T
         weights = weights.astype(self.precision, copy=False)
         if 3 * len(sums) < p + 1:
+            # So few fits would not repay the products of all pairs of columns.
             left, right, _ = _pair_indices(p)
             grams, roots = np.zeros((len(sums), p, p)), np.sqrt(weights)
             for part in chunks(size, max(1024, TILE_ELEMENTS // p)):
@@ -85,11 +85,20 @@ class GramSteps:
                 products = _pair_products(tile[:, part].astype(self.precision, order="C"))
                 sums[:, p:] += (products @ weights[:, part].T).T
 
-    def solve(self, sums: FloatArray, current: FloatArray) -> IRLSStep:
+    def solve(self, sums: FloatArray, current: FloatArray, fits: IntArray) -> IRLSStep:
         p = self.columns.shape[1]
         scores, grams = sums[:, :p], sums[:, p:][:, _pair_indices(p)[2]]
         scales = np.diagonal(grams, axis1=1, axis2=2).max(axis=1, initial=0.0)
-        change, trusted = solve_grams(grams, scores, self.floor * scales)
+        if self.subspaces is None:
+            change, trusted = solve_grams(grams, scores, self.floor * scales)
+        else:
+            free = self.subspaces[fits]
+            grams = free.mT @ grams @ free
+            grams[:, range(p), range(p)] += ~free.any(axis=1) * scales[:, None]
+            within, trusted = solve_grams(
+                grams, (scores[:, None] @ free)[:, 0], self.floor * scales
+            )
+            change = np.vecdot(free, within[:, None])
         return IRLSStep(current + change, trusted, gain=np.vecdot(scores, change))
 
     @cached_property
@@ -102,32 +111,33 @@ class GramSteps:
 
 @dataclass(frozen=True, eq=False)
 class QRSteps:
-    """The careful route, on the design's own columns: a true refit, with R's aliasing."""
+    """The plain route: a QR of each fit's own rows and columns, with R's rule for aliasing."""
 
     columns: FloatArray
     tolerance: float
+    #: Fits x p: the columns that each fit has, if not all.
+    masks: BoolArray | None = None
     from_zero = True
 
     def empty(self, fits: int) -> FloatArray:
-        width = self.columns.shape[1] + 1
-        return np.zeros((fits, width, width))
+        return np.zeros((fits, 2, len(self.columns)))
 
     def add(self, sums: FloatArray, rows: slice, weights: FloatArray, scores: FloatArray) -> None:
-        roots, tile, width = np.sqrt(weights), self.columns[rows], sums.shape[-1]
-        targets = np.divide(scores, roots, out=np.zeros_like(roots), where=roots > 0)
-        for part in chunks(len(tile), max(4 * width, TILE_ELEMENTS // width)):
-            for fits in chunks(len(sums), 8 * TILE_ELEMENTS // (width * len(tile[part]))):
-                scaled = roots[fits, part, None] * tile[part]
-                joined = np.concatenate([scaled, targets[fits, part, None]], axis=2)
-                sums[fits] = absorb_rows(sums[fits], joined)
+        sums[:, 0, rows], sums[:, 1, rows] = weights, scores
 
-    def solve(self, sums: FloatArray, current: FloatArray) -> IRLSStep:
-        finite = np.isfinite(sums.sum(axis=(1, 2)))
-        usable = np.where(finite[:, None, None], sums, 0.0)
-        coefficients, aliased = solve_triangles(usable, self.tolerance)
-        return IRLSStep(
-            coefficients, finite & np.isfinite(coefficients).all(axis=1), aliased=aliased
-        )
+    def solve(self, sums: FloatArray, current: FloatArray, fits: IntArray) -> IRLSStep:
+        coefficients, aliased = np.zeros(current.shape), np.ones(current.shape, dtype=bool)
+        finite, own = np.isfinite(sums.sum(axis=(1, 2))), np.arange(current.shape[1])
+        for j in np.flatnonzero(finite):
+            rows = np.flatnonzero(sums[j, 0])
+            x, (weights, scores) = self.columns[rows], sums[j][:, rows]
+            if self.masks is not None:
+                x = x[:, own := np.flatnonzero(self.masks[fits[j]])]
+            triangle = triangle_of(np.column_stack([x, scores / weights]), weights)
+            coefficients[j, own], kept = solve_triangle(triangle, self.tolerance)
+            aliased[j, own[kept]] = False
+        trusted = finite & np.isfinite(coefficients).all(axis=1)
+        return IRLSStep(coefficients, trusted, aliased=aliased)
 
 
 def _pair_products(columns: AnyArray) -> AnyArray:

@@ -15,12 +15,8 @@ _CHOLESKY_CONDITION = 1e5
 _ORTHONORMAL_CONDITION = 20
 #: Rows are taken in tiles of about this many numbers, which stay in the processor's cache.
 TILE_ELEMENTS = 1 << 15
+#: Small enough to be no length, and large enough to survive a product with any tolerance.
 _TINY = 1e-290
-
-
-def absorb_rows(triangles: FloatArray, rows: FloatArray) -> FloatArray:
-    """The QR triangles (... x p x p) after more rows (... x m x p) join their matrices."""
-    return np.asarray(np.linalg.qr(np.concatenate([triangles, rows], axis=-2), mode="r"))
 
 
 def triangle_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
@@ -53,15 +49,9 @@ def gram_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
     return gram
 
 
-def independence(triangles: FloatArray) -> FloatArray:
-    """The share of each diagonal column's length that the columns before it do not span."""
-    diagonal = np.abs(triangles.diagonal(0, -2, -1))
-    return diagonal / _lengths(triangles)[..., : diagonal.shape[-1]]
-
-
-def _lengths(matrices: FloatArray) -> FloatArray:
-    """Of each column, without overflow at any scale, and never quite 0."""
-    return np.hypot.reduce(matrices, axis=-2, initial=_TINY)
+def _lengths(matrix: FloatArray) -> FloatArray:
+    """The length of each column, without overflow at any scale, and never quite 0."""
+    return np.hypot.reduce(matrix, axis=0, initial=_TINY)
 
 
 def drop_aliased(triangle: FloatArray, p: int, tolerance: float) -> tuple[IntArray, FloatArray]:
@@ -96,20 +86,6 @@ def solve_triangle(triangle: FloatArray, tolerance: float) -> tuple[FloatArray, 
     if rank := len(kept):
         coefficients[kept] = dtrtrs(triangle[:rank, :rank], triangle[:rank, -1])[0]
     return coefficients, kept
-
-
-def solve_triangles(triangles: FloatArray, tolerance: float) -> tuple[FloatArray, BoolArray]:
-    """The same for many square triangles, with a flag for each aliased column."""
-    p = triangles.shape[-1] - 1
-    coefficients, aliased = np.zeros((len(triangles), p)), np.zeros((len(triangles), p), bool)
-    full_rank = (independence(triangles)[:, :p] >= tolerance).all(axis=1)
-    whole = triangles[full_rank]
-    coefficients[full_rank] = np.linalg.solve(whole[:, :p, :p], whole[:, :p, p:])[..., 0]
-    for j in np.flatnonzero(~full_rank):
-        coefficients[j], kept = solve_triangle(triangles[j], tolerance)
-        aliased[j] = True
-        aliased[j, kept] = False
-    return coefficients, aliased
 
 
 def solve_grams(
@@ -158,14 +134,14 @@ class OrthonormalBasis:
         else:
             kept, triangle = drop_aliased(triangle_of(x, weights), p, tolerance)
             columns = divide_by_triangle(x, kept, triangle, order)
-        margin = independence(triangle).min(initial=1.0)
+        margin = (np.abs(triangle.diagonal()) / _lengths(triangle)).min(initial=1.0)
         gram = np.eye(p) if condition < _ORTHONORMAL_CONDITION else gram_of(columns, weights)
         return cls(columns, kept, triangle, gram, (4 * tolerance / margin) ** 2)
 
     def design_coefficients(self, coefficients: FloatArray, p: int) -> FloatArray:
-        """The same fit in the design's p columns, NaN where aliased."""
-        in_design = np.full(p, np.nan)
-        in_design[self.kept] = np.linalg.solve(self.triangle, coefficients)
+        """The same fit, or fits, in the design's p columns; NaN where aliased."""
+        in_design = np.full((*coefficients.shape[:-1], p), np.nan)
+        in_design[..., self.kept] = np.linalg.solve(self.triangle, coefficients.T).T
         return in_design
 
     def project(self, values: FloatArray, weights: FloatArray | None) -> FloatArray:
@@ -189,6 +165,7 @@ def divide_by_triangle(
 def _cholesky_factors(gram: FloatArray) -> tuple[FloatArray, FloatArray, float] | None:
     """The triangle of a Gram matrix, its inverse and its condition, if that is good enough."""
     lengths = np.sqrt(gram.diagonal())
+    # Outside this range the squares in the Gram matrix may have overflowed or lost digits.
     if not (lengths.min(initial=1.0) > 1e-100 and lengths.max(initial=1.0) < 1e100):
         return None
     try:

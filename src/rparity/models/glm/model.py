@@ -1,61 +1,29 @@
-"""A GLM as the validation engine sees it."""
+"""A GLM as the validation engine sees it: shortcuts first, then plain refits of what is left."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 from rparity.data.splits import Splits
 from rparity.errors import FitError
-from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
+from rparity.models.contract import BLOCK_ELEMENTS, Likelihood, Model, SplitPredictions, Wanted
 from rparity.models.glm.family import Family
-from rparity.models.glm.irls import GLMControl
-from rparity.models.glm.irls_batch import GLMObservations
-from rparity.models.glm.response import CodedResponse
-from rparity.models.glm.solver import GLMSolver, RefitError
+from rparity.models.glm.fit_statistics import GLMStatistics
+from rparity.models.glm.irls_batch import FitBatch
+from rparity.models.glm.many_fits import ManyFits
+from rparity.models.glm.solver import GLMSolver
+from rparity.models.glm.specification import GLMSpecification, RefittableDesign
 
-
-class RefittableDesign(Protocol):
-    """The part of a model frame that refitting needs."""
-
-    @property
-    def rows(self) -> IntArray: ...
-    @property
-    def n_dropped(self) -> int: ...
-    @property
-    def matrix(self) -> FloatArray: ...
-    @property
-    def offset(self) -> FloatArray | None: ...
-    @property
-    def caveats(self) -> tuple[str, ...]: ...
-    def check_levels(self, splits: Splits, everywhere: bool) -> None: ...
-    def split_matrices(self, splits: Splits) -> Iterator[tuple[IntArray, FloatArray]]: ...
-
-
-@dataclass(frozen=True, eq=False)
-class GLMSpecification:
-    """What defines a GLM, apart from its design."""
-
-    family: Family
-    response: CodedResponse
-    control: GLMControl
-    start: FloatArray | None = None
-
-    def solver(self, design: RefittableDesign, tolerance: float | None = None) -> GLMSolver:
-        response = self.response
-        guess = self.family.first_guess(response.y, response.sizes)
-        rows = GLMObservations(self.family, response.y, guess, response.weights, design.offset)
-        tolerance = tolerance or self.control.aliasing_tolerance
-        return GLMSolver(design.matrix, rows, self.control, tolerance, self.start)
+RANK_DROPPED = "the training rows left a coefficient undetermined, which counts as 0, as in R"
 
 
 class GLMModel(Model):
-    """Refits a GLM on many splits at once."""
+    """Refits a GLM on many splits at once. `solver` is the specification's own, if it exists."""
 
     family: Family
 
@@ -67,110 +35,179 @@ class GLMModel(Model):
     ) -> None:
         self.design, self.specification = design, specification
         self.solver = solver or specification.solver(design)
-        self.y, self.weights = specification.response.y, specification.response.weights
-        self.classes, self.family = specification.response.classes, specification.family
+        response, self.family = specification.response, specification.family
+        self.y, self.weights, self.classes = response.y, response.weights, response.classes
         self.rows, self.n_dropped, self.caveats = design.rows, design.n_dropped, design.caveats
 
-    @cached_property
+    @property
     def fitted(self) -> FloatArray:
-        return self.solver.solution.mean
+        return self._predicting.solution.mean
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        return self.design.column_names
 
     @property
     def complexity(self) -> float:
-        return len(self.solver.basis.kept)
+        return len(self._predicting.basis.kept)
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return GLMStatistics(self.specification, self.solver)._likelihood
+
+    @cached_property
+    def _predicting(self) -> GLMSolver:
+        """R's `cv.glm` cannot take an `lm`, so its predictions are those of the gaussian `glm`."""
+        tolerance, solver = self.specification.control.aliasing_tolerance, self.solver
+        return solver if solver.tolerance == tolerance else replace(solver, tolerance=tolerance)
 
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         n, p = self.n, min(self.solver.x.shape)
         if self.family.is_linear and one_row_each and wanted is not Wanted.EVERYWHERE:
-            return max(1, BLOCK_ELEMENTS // (4 * (p + 1)))
+            return max(1, BLOCK_ELEMENTS // (4 * (self.solver.x.shape[1] + 1)))
         # A block may grow with a huge design, so that its fits still share each pass over it.
         room = max(BLOCK_ELEMENTS, n * p // 4)
         # The second bound keeps a block of a wide model to about a second.
         return max(1, min(room // max(n, p * p), max(16, 10**10 // (n * (p + 1) ** 2))))
 
     def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
-        self.design.check_levels(splits, wanted is not Wanted.HELD_OUT)
+        answer = _BlockAnswer(splits, wanted, self.solver)
+        vouched = np.empty(len(splits), dtype=bool)
+        # Starting values belong to the design's own columns, as coefficients do.
+        span_only = wanted is not Wanted.COEFFICIENTS and self.specification.start is None
+        shortcut = answer.by_downdates if self.family.is_linear else answer.by_gram_steps
         with self.solver.threads(len(splits)):
-            return self._predict_by_matrix(splits, wanted)
+            for which, solver in self._solvers(splits, wanted, span_only):
+                vouched[which] = shortcut(which, solver)
+            left = np.flatnonzero(~vouched)
+            for part in chunks(len(left), BLOCK_ELEMENTS // self.n):
+                for which, solver in self._solvers(splits[left[part]], wanted, span_only=False):
+                    answer.by_plain_refits(left[part][which], solver, self._rank(wanted))
+        return answer.predictions
 
-    def _predict_by_matrix(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
-        whole = _Answer(splits, wanted, self.family.is_linear)
-        for which, matrix in self.design.split_matrices(splits):
-            solver = self.solver if matrix is self.solver.x else replace(self.solver, x=matrix)
-            if len(which) == len(splits):
-                return _predict(solver, splits, wanted)
-            whole.put(which, _predict(solver, splits[which], wanted))
-        return whole.predictions
+    def _rank(self, wanted: Wanted) -> int:
+        """The rank below which a refit is warned of. Its coefficients would show it themselves."""
+        return 0 if wanted is Wanted.COEFFICIENTS else int(self.complexity)
+
+    def _solvers(
+        self, splits: Splits, wanted: Wanted, span_only: bool
+    ) -> Iterator[tuple[IntArray, GLMSolver]]:
+        """The positions of splits that learn alike, and a solver on what they learn."""
+        design, shared = self.design, self._predicting
+        if wanted is Wanted.COEFFICIENTS:
+            shared = self.solver
+            if not design.learns_from_rows:
+                yield np.arange(len(splits)), shared
+                return
+            # Without held-out rows, a training set may lack a level.
+            trains, none = [splits.train(j) for j in range(len(splits))], splits.test_rows[:0]
+            splits = replace(
+                splits, test_rows=none, test_bounds=0 * splits.test_bounds, train_rows=trains
+            )
+        everywhere = wanted in (Wanted.EVERYWHERE, Wanted.SQUARED_ERROR)
+        for which, learned in design.by_training_set(splits, everywhere, span_only):
+            if learned is design:
+                yield which, shared
+                continue
+            specification = replace(self.specification, tolerance=shared.tolerance)
+            if learned.weights is not None and learned.weights is not design.weights:
+                specification = specification.with_weights(learned.weights)
+            by_position = wanted is Wanted.COEFFICIENTS or specification.start is not None
+            if by_position and learned.matrix.shape != design.matrix.shape:
+                raise FitError(
+                    f"In {splits.name(which[0])}, the formula gives {learned.matrix.shape[1]} "
+                    f"columns, not {design.matrix.shape[1]}, so the coefficients do not "
+                    "correspond. Add the term that changes to the data as a column."
+                )
+            yield which, specification.solver(learned)
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
-        with self.solver.threads(len(responses)):
+        solver = self._predicting
+        with solver.threads(len(responses)):
             if self.family.is_linear:
-                return self.solver.least_squares_means(responses)
+                return solver.least_squares(responses)[1]
             guesses = self.family.first_guess(responses, self.specification.response.sizes)
-            rows = replace(self.solver.observations, y=responses, first_guess=guesses)
-            return self.solver.refit(np.ones(responses.shape), rows=rows)[0]
+            batch = _batch(solver, np.ones(responses.shape))
+            data = replace(solver.observations, y=responses, first_guess=guesses)
+            batch = replace(batch, observations=data)
+            found = solver.by_qr(batch, solver.by_gram_steps(batch, for_predictions=True))
+        if found.failed.any():
+            raise FitError(found.failure)
+        return found.means
 
 
-class _Answer:
-    """Predictions for a block of splits, filled in a group of splits at a time."""
+class _BlockAnswer:
+    """The answer for a block of splits. Each route fills in some, and a later one overwrites."""
 
-    def __init__(self, splits: Splits, wanted: Wanted, linear: bool) -> None:
-        self.splits = splits
-        summed = linear and wanted is Wanted.SQUARED_ERROR
-        listed = wanted is not Wanted.HELD_OUT and not summed
+    def __init__(self, splits: Splits, wanted: Wanted, solver: GLMSolver) -> None:
+        self.splits, size = splits, len(splits)
+        summed = solver.observations.family.is_linear and wanted is Wanted.SQUARED_ERROR
+        listed = wanted in (Wanted.EVERYWHERE, Wanted.SQUARED_ERROR) and not summed
+        estimated = wanted is Wanted.COEFFICIENTS
         self.predictions = SplitPredictions(
-            np.empty(len(splits.test_rows)),
-            np.empty((len(splits), splits.n)) if listed else None,
-            np.empty(len(splits)) if summed else None,
+            np.empty(0 if estimated else len(splits.test_rows)),
+            np.empty((size, splits.n)) if listed else None,
+            np.empty(size) if summed else None,
+            coefficients=np.empty((size, solver.x.shape[1])) if estimated else None,
         )
 
-    def put(self, which: IntArray, part: SplitPredictions) -> None:
-        whole = self.predictions
-        whole.held_out[self.splits.test_positions(which)] = part.held_out
-        whole.warnings.update(part.warnings)
-        if whole.everywhere is not None:
-            whole.everywhere[which] = part.everywhere
+    def by_downdates(self, which: IntArray, solver: GLMSolver) -> BoolArray:
+        """Least squares, as changes to the fit to all rows. Says which splits it vouches for."""
+        (splits, at, listed), whole = self._part(which), self.predictions
+        changes, full, basis = solver.downdater.update(splits), solver.solution, solver.basis
+        if whole.coefficients is not None:
+            moved = basis.design_coefficients(changes.coefficients, solver.x.shape[1])
+            whole.coefficients[at] = full.coefficients + moved
+            return changes.trusted
+        whole.held_out[listed] = full.mean[splits.test_rows] + changes.held_out
         if whole.squared_error is not None:
-            whole.squared_error[which] = part.squared_error
+            whole.squared_error[at] = solver.downdater.squared_error(changes.coefficients)
+        if whole.everywhere is not None:
+            whole.everywhere[at] = changes.coefficients @ basis.columns.T
+            whole.everywhere[at] += full.mean
+        return changes.trusted
+
+    def by_gram_steps(self, which: IntArray, solver: GLMSolver) -> BoolArray:
+        """R's steps for all these splits together. Says which it vouches for."""
+        batch = _batch(solver, self._part(which)[0].counts())
+        found = solver.by_gram_steps(batch, for_predictions=self.predictions.coefficients is None)
+        self._take(which, found, solver)
+        return ~found.failed
+
+    def by_plain_refits(self, which: IntArray, solver: GLMSolver, rank: int) -> None:
+        """R's own route, on the matrix that these splits' training rows learn."""
+        splits, weights = self._part(which)[0], solver.observations.weights
+        counts = splits.counts()
+        if weights is not None and not (totals := counts @ weights).all():
+            raise FitError(
+                f"In {splits.name(int(totals.argmin()))}, every training row has weight 0. "
+                "Leave out the rows of weight 0, or hold out fewer rows."
+            )
+        found = solver.by_qr(_batch(solver, counts))
+        if found.failed.any():
+            raise FitError(f"In {splits.name(int(found.failed.argmax()))}: {found.failure}")
+        self._take(which, found, solver)
+        self.predictions.warnings.update([RANK_DROPPED] * int((found.rank < rank).sum()))
+
+    def _take(self, which: IntArray, found: ManyFits, solver: GLMSolver) -> None:
+        (splits, at, listed), whole = self._part(which), self.predictions
+        whole.warnings.update(found.warnings)
+        if whole.coefficients is not None:
+            whole.coefficients[at] = found.coefficients
+            return
+        whole.held_out[listed] = found.means[splits.test_owners, splits.test_rows]
+        if whole.squared_error is not None:
+            whole.squared_error[at] = ((found.means - solver.observations.y) ** 2).mean(axis=1)
+        if whole.everywhere is not None:
+            whole.everywhere[at] = found.means
+
+    def _part(self, which: IntArray) -> tuple[Splits, slice | IntArray, slice | IntArray]:
+        """Some splits, their places in the block, and the places of their held-out rows."""
+        if len(which) == len(self.splits):
+            return self.splits, slice(None), slice(None)
+        return self.splits[which], which, self.splits.test_positions(which)
 
 
-def _predict(solver: GLMSolver, splits: Splits, wanted: Wanted) -> SplitPredictions:
-    if not solver.observations.family.is_linear:
-        return _refit(solver, splits, wanted)
-    updater, fitted = solver.updater, solver.solution.mean
-    updates, answer = updater.update(splits), _Answer(splits, wanted, linear=True)
-    predictions = answer.predictions
-    np.add(fitted[splits.test_rows], updates.held_out, out=predictions.held_out)
-    if predictions.squared_error is not None:
-        predictions.squared_error[:] = updater.squared_error(updates.coefficients)
-    if predictions.everywhere is not None:
-        np.matmul(updates.coefficients, solver.basis.columns.T, out=predictions.everywhere)
-        predictions.everywhere[:] += fitted
-    doubtful = np.flatnonzero(~updates.trusted)
-    for part in chunks(len(doubtful), BLOCK_ELEMENTS // splits.n):
-        answer.put(doubtful[part], _refit(solver, splits[doubtful[part]], wanted))
-    return predictions
-
-
-def _refit(solver: GLMSolver, splits: Splits, wanted: Wanted) -> SplitPredictions:
-    linear, counts, weights = (
-        solver.observations.family.is_linear,
-        splits.counts(),
-        solver.observations.weights,
-    )
-    if weights is not None and not (totals := counts @ weights).all():
-        raise FitError(
-            f"In {splits.name(int(totals.argmin()))}, every training row has weight 0. "
-            "Leave out the rows of weight 0, or hold out fewer rows."
-        )
-    try:
-        means, warnings = solver.refit(counts, careful=linear)
-    except RefitError as error:
-        raise FitError(f"In {splits.name(error.fit)}: {error}") from None
-    summed = linear and wanted is Wanted.SQUARED_ERROR
-    return SplitPredictions(
-        means[splits.test_owners, splits.test_rows],
-        None if wanted is Wanted.HELD_OUT else means,
-        ((means - solver.observations.y) ** 2).mean(axis=1) if summed else None,
-        warnings=warnings,
-    )
+def _batch(solver: GLMSolver, counts: FloatArray) -> FitBatch:
+    start = None if solver.start is None else np.tile(solver.start, (len(counts), 1))
+    return FitBatch(solver.observations, counts, start)

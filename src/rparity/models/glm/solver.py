@@ -1,84 +1,64 @@
-"""A GLM on plain arrays: its fit to all rows, and its refits to subsets or other responses."""
+"""A GLM on plain arrays: its fit to all rows, and batches of other fits on the same design.
+
+docs/methods-glm.md derives each route and its accuracy test.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
 from rparity.blas import one_thread
 from rparity.errors import FitError
 from rparity.models.glm.downdates import Downdater
 from rparity.models.glm.irls import DevianceBounds, GLMControl, IRLSResult, iterate
 from rparity.models.glm.irls_batch import FitBatch, GLMObservations
-from rparity.models.glm.irls_steps import GramSteps, IRLSSteps, QRSteps
+from rparity.models.glm.irls_steps import GramSteps, QRSteps
 from rparity.models.glm.least_squares import OrthonormalBasis
-from rparity.models.glm.links import EPS
+from rparity.models.glm.many_fits import GLMSolution, ManyFits
 
-#: Relative eigenvalues below which Gram steps give way to QR. Each step corrects the rounding of
-#: the one before, so predictions bear far more than the coefficients of a separated fit do.
-_FLOOR_FOR_COEFFICIENTS = 1e-6
-_FLOOR_FOR_PREDICTIONS = 1e-10
+#: Gram steps give way to QR below these relative eigenvalues. A step's error is about 1e-16 over
+#: the eigenvalue, and the design's own conditioning magnifies it again in the coefficients.
+_FLOOR_FOR_COEFFICIENTS, _FLOOR_FOR_PREDICTIONS = 1e-6, 1e-10
 #: A Gram matrix in single precision bends a step by about 1e-7 over its least eigenvalue. Where
 #: steps shrink fast, the later ones undo that, and the last is too short for it to show.
-_FLOOR_FOR_SINGLE = 3e-3
-_FEW_STEPS = 10
-#: More fits than this in one batch leave too few rows in a tile.
+_FLOOR_FOR_SINGLE, _FEW_STEPS = 3e-3, 10
+#: Measured: single precision pays from about this many rows and columns.
+_SINGLE_ROWS, _SINGLE_COLUMNS = 1000, 6
+#: More fits than this in one run leave too few rows in a tile.
 _BATCH_SIZE = 128
+#: BLAS starts no threads below about so many multiplications, and gains from them at this width.
 _TINY, _WIDE = 250_000, 500
-
-RANK_DROPPED = "the training rows left a coefficient undetermined, which counts as 0, as in R"
-
-
-class RefitError(FitError):
-    """The fit at position `fit` of a batch has no solution."""
-
-    fit = 0
-
-
-@dataclass(frozen=True, eq=False)
-class GLMSolution:
-    """The fit to all rows."""
-
-    #: NaN where aliased.
-    coefficients: FloatArray
-    predictor: FloatArray
-    mean: FloatArray
-    #: The linear predictor before the last step.
-    previous_predictor: FloatArray
-    iterations: int = 2
-    converged: bool = True
-    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class GLMSolver:
-    """A design matrix with its rows and R's settings."""
+    """A design matrix with its observations and R's settings. Nothing is fitted until asked."""
 
     x: FloatArray
     observations: GLMObservations
     control: GLMControl
     #: Columns less independent than this are aliased.
     tolerance: float
+    #: The starting coefficients of `solution`.
     start: FloatArray | None = None
 
     @cached_property
     def basis(self) -> OrthonormalBasis:
-        # Downdates gather whole rows; the iteration sweeps along columns.
-        linear = self.observations.family.is_linear
-        return OrthonormalBasis.of(
-            self.x, self.observations.weights, self.tolerance, "C" if linear else "F"
-        )
+        # Downdates gather whole rows, and the iteration sweeps along columns.
+        order: Any = "C" if self.observations.family.is_linear else "F"
+        return OrthonormalBasis.of(self.x, self.observations.weights, self.tolerance, order)
 
     @cached_property
-    def updater(self) -> Downdater:
-        return Downdater(
-            self.basis, self.observations.y - self.solution.mean, self.observations.weights
-        )
+    def downdater(self) -> Downdater:
+        data = self.observations
+        return Downdater(self.basis, data.y - self.solution.mean, data.weights)
 
     def threads(self, fits: int = 1) -> AbstractContextManager[None]:
         """One BLAS thread, unless the job is too small for BLAS to start any, or wide."""
@@ -87,174 +67,211 @@ class GLMSolver:
 
     @cached_property
     def solution(self) -> GLMSolution:
+        """The fit to all rows and columns."""
         with self.threads():
-            return self._fit()
+            if not self.observations.family.is_linear:
+                return self.fit_many(start=self.start).solution(0)
+            in_basis, mean = self.least_squares(self.observations.y)
+            coefficients = self.basis.design_coefficients(in_basis, self.x.shape[1])
+        return GLMSolution(coefficients, mean, mean, mean)
 
-    def _fit(self) -> GLMSolution:
-        p, basis, family = self.x.shape[1], self.basis, self.observations.family
-        if family.is_linear:
-            in_basis = basis.project(
-                self._without_offset(self.observations.y), self.observations.weights
-            )
-            mean = self._predictor(in_basis, basis.columns)
-            return GLMSolution(basis.design_coefficients(in_basis, p), mean, mean, mean)
-        batch = FitBatch(
-            self.observations, np.ones((1, len(self.x))), self._gram_steps(_FLOOR_FOR_COEFFICIENTS)
-        )
-        outcome = iterate(batch, self.control, self._start_in_basis)
-        coefficients = basis.design_coefficients(outcome.coefficients[0], p)
-        if outcome.failed[0]:
-            batch = replace(batch, steps=self._careful_steps)
-            outcome = self._iterate_carefully(batch, np.arange(1))
-            found = np.where(outcome.aliased[0], np.nan, outcome.coefficients[0])
-            coefficients[self._careful_columns] = found
-        predictor = self._predictor(outcome.coefficients[0], batch.steps.columns)
-        previous = self._predictor(outcome.previous[0], batch.steps.columns)
-        if outcome.iterations[0] == 1 and self.start is None:
-            previous = family.link.predictor(self.observations.first_guess)
-        with np.errstate(all="ignore"):
-            mean = family.link.mean(predictor)
-        warnings = tuple(self._warnings(outcome, mean[None], batch.counts))
-        iterations, converged = int(outcome.iterations[0]), bool(outcome.converged[0])
-        return GLMSolution(coefficients, predictor, mean, previous, iterations, converged, warnings)
+    def least_squares(self, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The coefficients in `basis`, and the fitted values, for y or for each of its rows."""
+        offset, weights = self.observations.offset, self.observations.weights
+        in_basis = self.basis.project(y if offset is None else y - offset, weights)
+        fitted = in_basis @ self.basis.columns.T
+        return in_basis, fitted if offset is None else fitted + offset
 
-    def refit(
-        self, counts: FloatArray, *, rows: GLMObservations | None = None, careful: bool = False
-    ) -> tuple[FloatArray, Counter[str]]:
-        """Every row's mean under each fit (fits x n), and R's warnings with their counts.
+    def fit_many(
+        self,
+        *,
+        columns: BoolArray | None = None,
+        held: FloatArray | None = None,
+        offset: FloatArray | None = None,
+        counts: FloatArray | None = None,
+        theta: FloatArray | None = None,
+        start: FloatArray | None = None,
+        eta_start: FloatArray | None = None,
+    ) -> ManyFits:
+        """Many fits on this design, each taking the steps that R's `glm.fit` would take alone.
 
-        `rows` gives each fit its own response. `careful` skips the fast route.
+        An argument has a row for each fit, or one row that all share. A fit that has no valid
+        coefficients is marked as failed, and raises nothing.
+
+        Parameters
+        ----------
+        columns
+            Fits x p: the columns that each fit has. Aliasing is decided afresh among them.
+        held
+            Fits x p: the coefficients of the other columns, if not 0.
+        offset
+            Fits x n, in place of the observations' own.
+        counts
+            Fits x n: how often each row trains, a factor on its prior weight.
+        theta
+            For the negative binomial family, one theta a fit.
+        start, eta_start
+            R's `start` (fits x p) and `etastart` (fits x n), of which the second wins. Without
+            either, a fit starts from the observations' first guess.
         """
-        means, warnings = np.empty(counts.shape), Counter[str]()
-        todo = np.arange(len(counts))
-        routes: tuple[IRLSSteps, ...] = () if careful else self._quick_routes
-        for steps in (*routes, self._careful_steps):
-            failed = np.zeros(len(todo), dtype=bool)
-            for part in chunks(len(todo), _BATCH_SIZE):
-                # While all fits are left, slices spare a copy of the counts and of the means.
-                fits = part if len(todo) == len(counts) else todo[part]
-                batch = FitBatch(self._rows_of(rows, fits), counts[fits], steps)
-                outcome = self._iterate(batch, todo[part])
-                means[fits] = found = self._means(outcome, batch, means[fits])
-                warnings += self._warnings(outcome, found, batch.counts)
-                lost = (~outcome.aliased).sum(axis=1) < len(self.basis.kept)
-                warnings += Counter({RANK_DROPPED: int(lost.sum())})
-                failed[part] = outcome.failed
-            todo = todo[failed]
-        return means, warnings
+        data, (n, p) = self.observations, self.x.shape
+        given = (columns, held, offset, counts, start, eta_start)
+        sizes = [each.shape[:-1] for each in given if each is not None]
+        (fits,) = np.broadcast_shapes((1,) if theta is None else theta.shape, *sizes)
 
-    def least_squares_means(self, responses: FloatArray) -> FloatArray:
-        """The fitted values of a linear model for each row of `responses`."""
-        in_basis = self.basis.project(self._without_offset(responses), self.observations.weights)
-        return self._predictor(in_basis, self.basis.columns)
+        def for_each(values: Any, *width: int) -> Any:
+            return None if values is None else np.broadcast_to(values, (fits, *width))
 
-    def _iterate(self, batch: FitBatch, fits: IntArray) -> IRLSResult:
-        if not isinstance(batch.steps, GramSteps):
-            return self._iterate_carefully(batch, fits)
-        outcome = iterate(batch, self.control, self._start_in_basis, self._bracket(batch))
-        if batch.steps.precision is not np.float64:
-            outcome.failed |= ~outcome.converged | (outcome.iterations > _FEW_STEPS)
-        return outcome
+        offset = data.offset if offset is None else offset
+        if columns is not None:
+            start = None if start is None else np.where(columns, start, 0.0)
+            if held is not None:
+                held = np.where(columns, 0.0, held)
+                offset = held @ self.x.T + (0.0 if offset is None else offset)
+        if offset is not None and offset is not data.offset:
+            data = replace(data, offset=for_each(offset, n))
+        counts = for_each(1.0 if counts is None else counts, n)
+        start = for_each(start if eta_start is None else None, p)
+        batch = FitBatch(
+            data, counts, start, for_each(eta_start, n), for_each(columns, p), for_each(theta)
+        )
+        with self.threads(fits):
+            found = self.by_qr(batch, self.by_gram_steps(batch))
+        if columns is not None and held is not None:
+            found.coefficients += held
+        return found
 
-    def _iterate_carefully(self, batch: FitBatch, fits: IntArray) -> IRLSResult:
-        start = self.start
-        if self._start_in_basis is not None and not isinstance(self._careful_columns, slice):
-            start = np.linalg.solve(self.basis.triangle, self._start_in_basis).astype(float)
-        outcome = iterate(batch, self.control, start)
-        if outcome.failed.any():
-            error = RefitError(
-                f"No valid coefficients were found for the {self.observations.family} family: "
-                "the fitted means leave its range. R stops here too. Pass "
-                f"{'' if self.start is None else 'other '}starting coefficients as start=, or "
-                "choose a link that keeps the means in range."
-            )
-            error.fit = int(fits[outcome.failed][0])
-            raise error
-        return outcome
+    def by_qr(self, batch: FitBatch, found: ManyFits | None = None) -> ManyFits:
+        """Plain fits: of the whole batch, or of those that have failed in `found`."""
+        found = found or ManyFits(batch, self.x.shape[1])
+        for fits in _runs_of(np.flatnonzero(found.failed)):
+            part = batch[fits]
+            steps = QRSteps(self.x, self.tolerance, part.columns)
+            result = iterate(part, steps, self.control, part.start)
+            found.record(fits, result, np.where(result.aliased, np.nan, result.coefficients))
+        return found
 
-    def _bracket(self, batch: FitBatch) -> DevianceBounds | None:
-        same_response = batch.observations is self.observations and self.solution.converged
-        if not (same_response and self.observations.family.is_canonical and len(batch) >= 3):
+    def by_gram_steps(self, batch: FitBatch, *, for_predictions: bool = False) -> ManyFits:
+        """The shortcut. A fit whose digits it cannot vouch for is marked as failed."""
+        found = ManyFits(batch, p := self.x.shape[1])
+        if batch.columns is not None:
+            for fits, used, solver in self._column_groups(batch.columns):
+                coefficients = np.zeros((len(fits), p))
+                result, coefficients[:, used] = solver._fit_subsets(batch[fits], used)
+                found.record(fits, result, coefficients)
+            return found
+        pilot = self._pilot_for(batch)
+        routes = [self._for_predictions if for_predictions else self._for_coefficients]
+        if for_predictions and pilot is not None and self._single_precision_pays(pilot):
+            routes.insert(0, self._in_single_precision)
+        for steps in routes:
+            for fits in _runs_of(np.flatnonzero(found.failed)):
+                part = batch[fits]
+                bounds = None if pilot is None else self._deviance_bounds(part.counts)
+                result = iterate(part, steps, self.control, self._in_basis(part.start), bounds)
+                if steps.precision is not np.float64:
+                    result.failed |= ~result.converged | (result.iterations > _FEW_STEPS)
+                found.record(fits, result, self.basis.design_coefficients(result.coefficients, p))
+        return found
+
+    def _column_groups(self, columns: BoolArray) -> Iterator[tuple[IntArray, BoolArray, GLMSolver]]:
+        """Fits that can share a basis, with the columns that they use and a solver on those."""
+        for fits in _overlapping(columns):
+            used = np.asarray(columns[fits].any(axis=0))
+            solver = self if used.all() else replace(self, x=self.x[:, used])
+            if len(solver.basis.kept) == used.sum():
+                yield fits, used, solver
+                continue
+            # A column that is aliased among all of these may not be in one fit.
+            masks, which = np.unique(columns[fits], axis=0, return_inverse=True)
+            for j, mask in enumerate(masks):
+                yield fits[which.ravel() == j], mask, replace(self, x=self.x[:, mask])
+
+    def _fit_subsets(self, batch: FitBatch, used: BoolArray) -> tuple[IRLSResult, FloatArray]:
+        """Gram steps and coefficients for a solver that has only the batch's `used` columns."""
+        assert batch.columns is not None
+        masks, steps = batch.columns[:, used], self._for_coefficients
+        start = self._in_basis(None if batch.start is None else batch.start[:, used])
+        if masks.all():
+            result = iterate(batch, steps, self.control, start)
+            return result, self.basis.design_coefficients(result.coefficients, masks.shape[1])
+        # With a fit's own columns first, the QR of the basis' triangle spans them first.
+        order = np.argsort(~masks, axis=1, kind="stable")
+        subspaces, triangles = np.linalg.qr(self.basis.triangle.T[order].mT)
+        subspaces *= np.take_along_axis(masks, order, axis=1)[:, None]
+        result = iterate(batch, replace(steps, subspaces=subspaces), self.control, start)
+        ordered: AnyArray = np.linalg.solve(
+            triangles, subspaces.mT @ result.coefficients[..., None]
+        )
+        return result, np.take_along_axis(ordered[..., 0], order.argsort(axis=1), axis=1)
+
+    def _pilot_for(self, batch: FitBatch) -> GLMSolution | None:
+        """The converged fit to all rows, if enough fits lie near it to repay its cost."""
+        shared = batch.observations is self.observations and batch.theta is None
+        return self._pilot if shared and len(batch) >= 3 else None
+
+    @cached_property
+    def _pilot(self) -> GLMSolution | None:
+        try:
+            return self.solution if self.solution.converged else None
+        except FitError:
             return None
-        (point, (deviances, slopes)), columns = self._terms_at_full_fit, self.basis.columns
-        gradient = np.zeros((len(batch), len(point)))
+
+    def _single_precision_pays(self, pilot: GLMSolution) -> bool:
+        n, p = self.basis.columns.shape
+        return n >= _SINGLE_ROWS and p >= _SINGLE_COLUMNS and pilot.iterations < _FEW_STEPS
+
+    def _deviance_bounds(self, counts: FloatArray) -> DevianceBounds | None:
+        if not self.observations.family.is_canonical:
+            return None
+        (point, (deviances, slopes)), columns = self._terms_at_pilot, self.basis.columns
+        gradient = np.zeros((len(counts), len(point)))
         for rows in chunks(len(columns), 2048):
-            gradient += batch.counts[:, rows] @ (columns[rows] * slopes[rows, None])
-        return DevianceBounds(point, batch.counts @ deviances, gradient)
+            gradient += counts[:, rows] @ (columns[rows] * slopes[rows, None])
+        return DevianceBounds(point, counts @ deviances, gradient)
 
     @cached_property
-    def _terms_at_full_fit(self) -> tuple[FloatArray, FloatArray]:
+    def _terms_at_pilot(self) -> tuple[FloatArray, FloatArray]:
         """The full fit's coefficients, and each row's deviance and its slope by the predictor."""
-        rows, fit = self.observations, self.solution
-        terms = np.array([rows.family.unit_deviance(rows.y, fit.mean), 2 * (fit.mean - rows.y)])
-        point = self.basis.project(self._without_offset(fit.predictor), rows.weights)
-        return point, terms if rows.weights is None else terms * rows.weights
+        data, fit = self.observations, self.solution
+        terms = np.array([data.family.unit_deviance(data.y, fit.mean), 2 * (fit.mean - data.y)])
+        point = self.least_squares(fit.predictor)[0]
+        return point, terms if data.weights is None else terms * data.weights
 
     @cached_property
-    def _quick_routes(self) -> tuple[GramSteps, ...]:
-        """The ways to step without QR, fastest first. A fit that fails one takes the next."""
-        (n, p), fit = self.basis.columns.shape, self.solution
-        double = self._gram_steps(_FLOOR_FOR_PREDICTIONS)
-        if n < 1000 or p < 6 or not fit.converged or fit.iterations >= _FEW_STEPS:
-            return (double,)
-        return replace(self._gram_steps(_FLOOR_FOR_SINGLE), precision=np.float32), double
-
-    @property
-    def _careful_columns(self) -> slice | IntArray:
-        """All columns; but of more than there are rows, those that the rows can tell apart."""
-        n, p = self.x.shape
-        return slice(None) if p <= n else self.basis.kept
+    def _for_coefficients(self) -> GramSteps:
+        return self._gram_steps(_FLOOR_FOR_COEFFICIENTS)
 
     @cached_property
-    def _careful_steps(self) -> QRSteps:
-        return QRSteps(self.x[:, self._careful_columns], self.tolerance)
+    def _for_predictions(self) -> GramSteps:
+        return self._gram_steps(_FLOOR_FOR_PREDICTIONS)
+
+    @cached_property
+    def _in_single_precision(self) -> GramSteps:
+        return replace(self._gram_steps(_FLOOR_FOR_SINGLE), precision=np.float32)
 
     def _gram_steps(self, floor: float) -> GramSteps:
-        return GramSteps(self.basis.columns, max(floor, self.basis.aliasing_floor))
+        columns = np.asfortranarray(self.basis.columns)
+        return GramSteps(columns, max(floor, self.basis.aliasing_floor))
 
-    @cached_property
-    def _start_in_basis(self) -> FloatArray | None:
-        if self.start is None:
+    def _in_basis(self, start: FloatArray | None) -> FloatArray | None:
+        if start is None:
             return None
-        return self.basis.project(self.x @ self.start, self.observations.weights)
+        if len(self.basis.kept) == self.x.shape[1]:
+            return start @ self.basis.triangle.T
+        return self.basis.project(start @ self.x.T, self.observations.weights)
 
-    def _rows_of(self, rows: GLMObservations | None, fits: slice | IntArray) -> GLMObservations:
-        if rows is None:
-            return self.observations
-        return replace(rows, y=rows.y[fits], first_guess=rows.first_guess[fits])
 
-    def _without_offset(self, values: FloatArray) -> FloatArray:
-        return values if self.observations.offset is None else values - self.observations.offset
+def _runs_of(fits: IntArray) -> Iterator[IntArray]:
+    return (fits[part] for part in chunks(len(fits), _BATCH_SIZE))
 
-    def _predictor(
-        self, coefficients: FloatArray, columns: FloatArray, rows: slice = slice(None)
-    ) -> FloatArray:
-        predictor = coefficients @ columns[rows].T
-        return (
-            predictor
-            if self.observations.offset is None
-            else predictor + self.observations.offset[rows]
-        )
 
-    @np.errstate(all="ignore")
-    def _means(self, outcome: IRLSResult, batch: FitBatch, out: FloatArray) -> FloatArray:
-        for rows in batch.tiles(len(batch)):
-            predictor = self._predictor(outcome.coefficients, batch.steps.columns, rows)
-            out[:, rows] = self.observations.family.link.mean(predictor)
-        return out
-
-    def _warnings(self, outcome: IRLSResult, means: FloatArray, counts: FloatArray) -> Counter[str]:
-        """R's warnings, in R's words so that users recognise them, for the fits that ended."""
-        flags = {
-            "step size truncated: out of bounds": outcome.shortened_at > 0,
-            "algorithm did not converge": ~outcome.converged,
-            "algorithm stopped at boundary value": outcome.shortened_at == outcome.iterations,
-        }
-        name, edge = self.observations.family.name, 10 * EPS
-        top = 1 - edge if name == "binomial" else np.inf
-        if name in ("binomial", "poisson") and not edge <= means.min() <= means.max() <= top:
-            what = "probabilities numerically 0 or 1" if top < 1 else "rates numerically 0"
-            extreme = ((means < edge) | (means > top)) & (counts > 0)
-            flags[f"fitted {what} occurred"] = extreme.any(axis=1)
-        ended = ~outcome.failed
-        return +Counter({text: int((flag & ended).sum()) for text, flag in flags.items()})
+def _overlapping(columns: BoolArray) -> Iterator[IntArray]:
+    """Runs of fits that together use few more columns than the widest: each pays for them all."""
+    first, used, widest = 0, columns[0], 0
+    for j, size in enumerate(columns.sum(axis=1).tolist()):
+        used, widest = used | columns[j], max(widest, size)
+        if j - first == _BATCH_SIZE or np.count_nonzero(used) > 1.5 * widest + 8:
+            yield np.arange(first, j)
+            first, used, widest = j, columns[j], size
+    yield np.arange(first, len(columns))

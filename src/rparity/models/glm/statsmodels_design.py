@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,12 +41,14 @@ class StatsmodelsDesign:
     """`splines` is our reading of the spline terms, and `fixed` marks all other columns."""
 
     matrix: FloatArray
+    column_names: tuple[str, ...]
     offset: FloatArray | None
     rows: IntArray
     n_dropped: int
     factors: dict[str, Factor]
     fixed: list[bool]
     splines: ModelFrame | None
+    weights = None
 
     @classmethod
     def of(
@@ -67,7 +69,7 @@ class StatsmodelsDesign:
             sources = ("".join(found) for name in names for found in _SOURCE.findall(name))
             factors = {s: as_factor(used[s]) for s in dict.fromkeys(sources) if s in used}
             splines = None if all(fixed) else _read_splines(matrix, names, fixed, used)
-        return cls(matrix, offset, rows, n_dropped, factors, fixed, splines)
+        return cls(matrix, tuple(names), offset, rows, n_dropped, factors, fixed, splines)
 
     @property
     def caveats(self) -> tuple[str, ...]:
@@ -79,16 +81,20 @@ class StatsmodelsDesign:
             "with rp.glm and ns or bs.",
         )
 
-    def check_levels(self, splits: Splits, everywhere: bool) -> None:
+    @property
+    def learns_from_rows(self) -> bool:
+        return self.splines is not None
+
+    def by_training_set(
+        self, splits: Splits, everywhere: bool, span_only: bool = False
+    ) -> Iterator[tuple[IntArray, StatsmodelsDesign]]:
         for name, factor in self.factors.items():
             check_levels(name, factor.drop_unused(), splits, everywhere)
-
-    def split_matrices(self, splits: Splits) -> Iterator[tuple[IntArray, FloatArray]]:
         if self.splines is None:
-            yield np.arange(len(splits)), self.matrix
+            yield np.arange(len(splits)), self
             return
-        for which, columns in self.splines.split_matrices(splits):
-            yield which, np.hstack([self.matrix[:, self.fixed], columns])
+        for which, each in self.splines.by_training_set(splits, everywhere):
+            yield which, replace(self, matrix=np.hstack([self.matrix[:, self.fixed], each.matrix]))
 
 
 def _factors_from_dummies(matrix: FloatArray, names: Sequence[str]) -> dict[str, Factor]:

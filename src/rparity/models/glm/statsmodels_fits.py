@@ -1,60 +1,18 @@
-"""To and from statsmodels' fitted results."""
+"""A fitted statsmodels model as one of ours, to be validated."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rparity.errors import InputError, InputTypeError
 from rparity.models.glm.arguments import as_family
 from rparity.models.glm.irls import GLMControl
-from rparity.models.glm.model import GLMModel, GLMSpecification
+from rparity.models.glm.model import GLMModel
 from rparity.models.glm.response import code_response
+from rparity.models.glm.specification import GLMSpecification
 from rparity.models.glm.statsmodels_design import StatsmodelsDesign
-
-if TYPE_CHECKING:
-    from rparity.models.glm.results import GLMFit
-
-
-def to_statsmodels(fit: GLMFit) -> Any:
-    """A `GLMResults` at the fit's coefficients."""
-    from statsmodels.genmod.generalized_linear_model import GLM, GLMResults, GLMResultsWrapper
-
-    # statsmodels would count rows of weight 0 in the degrees of freedom.
-    used, kept, offset = fit.prior_weights > 0, fit._kept, fit._frame.offset
-    exog = fit.model_matrix.set_axis(fit.rows).iloc[used, kept]
-    y, weights, trials = fit.y[used], fit.prior_weights[used], fit._specification.response.trials
-    endog: Any = pd.Series(y, exog.index, name=fit._frame.response_name)
-    if fit.family.name == "binomial" and fit._specification.response.classes is None:
-        # Its likelihood needs the counts behind each proportion.
-        trials = weights if trials is None else trials[used]
-        counts = {"successes": y * trials, "failures": (1 - y) * trials}
-        endog, weights = pd.DataFrame(counts, exog.index), weights / trials
-    model = GLM(
-        endog,
-        exog,
-        family=as_family(fit.family.statsmodels).statsmodels,
-        offset=None if offset is None else offset[used],
-        var_weights=weights,
-    )
-    # Its columns no longer say which of them each training set would learn again.
-    model._rparity_fit = fit
-    model.df_model, model.df_resid = fit.rank - 1, fit.df_residual
-    model.scaletype = None if fit.family.has_unit_dispersion else "X2"
-    model.mu, model.scale = np.array(fit.fitted[used]), fit.dispersion
-    root = fit._whiten(np.eye(len(fit.coefficients)))[kept]
-    results = GLMResults(
-        model,
-        fit.coefficients.to_numpy()[kept],
-        root @ root.T,
-        fit.dispersion,
-        use_t=not fit.family.has_unit_dispersion,
-    )
-    results.method, results.converged = "IRLS", fit.converged
-    results.fit_history = {"iteration": fit.iterations}
-    return GLMResultsWrapper(results)
 
 
 def from_statsmodels(results: Any) -> GLMModel:
@@ -73,8 +31,8 @@ def from_statsmodels(results: Any) -> GLMModel:
             "Only what a statsmodels GLM, OLS, WLS, Logit, Probit or Poisson returns from .fit() "
             f"can be refitted; got {type(results).__name__}. Wrap any other model in rp.learner."
         )
-    if hasattr(model, "_rparity_fit"):
-        return model._rparity_fit._model
+    if hasattr(model, "rparity_model"):
+        return model.rparity_model
     if model.exog is None:
         raise InputError("This statsmodels fit has had its data removed, so it cannot be refitted.")
     matrix = np.array(model.exog, dtype=float, order="F")

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from rparity.display import Printable, aligned, number
+from rparity.models.glm.fit_statistics import GLMStatistics
 
-if TYPE_CHECKING:
-    from rparity.models.glm.results import GLMFit
-
+#: R's significance codes.
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 
 
@@ -33,11 +32,11 @@ class GLMSummary(Printable):
     iterations: int
 
     @classmethod
-    def of(cls, fit: GLMFit) -> GLMSummary:
+    def of(cls, fit: GLMStatistics, heading: str, names: pd.Index[str]) -> GLMSummary:
         return cls(
-            fit._heading,
-            _coefficient_table(fit),
-            _aliased(fit),
+            heading,
+            _coefficient_table(fit, names),
+            _aliased(fit, names),
             fit.dispersion,
             fit.null_deviance,
             fit.df_null,
@@ -65,7 +64,9 @@ class LMSummary(Printable):
     heading: str
     coefficients: pd.DataFrame
     aliased: pd.Series[bool]
+    #: The least, the quartiles and the greatest of the weighted residuals.
     residual_quartiles: tuple[float, ...]
+    #: The residual standard error.
     sigma: float
     df_residual: int
     r_squared: float
@@ -73,7 +74,7 @@ class LMSummary(Printable):
     fstatistic: tuple[float, int, int] | None
 
     @classmethod
-    def of(cls, fit: GLMFit) -> LMSummary:
+    def of(cls, fit: GLMStatistics, heading: str, names: pd.Index[str]) -> LMSummary:
         df_model, df = fit.df_null - fit.df_residual, fit.df_residual
         total, left = np.float64(fit.null_deviance or np.nan), np.float64(fit.deviance)
         with np.errstate(all="ignore"):
@@ -81,9 +82,9 @@ class LMSummary(Printable):
             adjusted = 1 - (1 - r_squared) * fit.df_null / df
             f_value = (total - left) / df_model / fit.dispersion
         return cls(
-            fit._heading,
-            _coefficient_table(fit),
-            _aliased(fit),
+            heading,
+            _coefficient_table(fit, names),
+            _aliased(fit, names),
             tuple(np.quantile(fit.residuals("pearson"), np.linspace(0, 1, 5)).tolist()),
             fit.dispersion**0.5,
             df,
@@ -113,12 +114,12 @@ class LMSummary(Printable):
         )
 
 
-def _aliased(fit: GLMFit) -> pd.Series[bool]:
+def _aliased(fit: GLMStatistics, names: pd.Index[str]) -> pd.Series[bool]:
     flags = np.isnan(fit._solver.solution.coefficients)
-    return cast("pd.Series[bool]", pd.Series(flags, fit._names, copy=False))
+    return cast("pd.Series[bool]", pd.Series(flags, names.view(), copy=False))
 
 
-def _coefficient_table(fit: GLMFit) -> pd.DataFrame:
+def _coefficient_table(fit: GLMStatistics, names: pd.Index[str]) -> pd.DataFrame:
     from scipy.special import ndtr, stdtr
 
     kept = fit._kept
@@ -131,7 +132,7 @@ def _coefficient_table(fit: GLMFit) -> pd.DataFrame:
     else:
         letter, tails = "t", stdtr(fit.df_residual, -np.abs(ratios))
     table = np.transpose([estimates, errors, ratios, 2 * tails])
-    names = fit._names if len(kept) == len(fit._names) else fit._names[kept]
+    names = names if len(kept) == len(names) else names[kept]
     return pd.DataFrame(table, names, _headings(letter).view(), copy=False)
 
 
