@@ -27,6 +27,8 @@ class Splits:
     labels: AnyArray
     train_rows: Sequence[IntArray] | None = None
     noun: str = "fold"
+    #: For a simulation: the response that each split is fitted to, as splits x rows.
+    responses: FloatArray | None = None
 
     @classmethod
     def of(
@@ -38,7 +40,7 @@ class Splits:
         first: int = 0,
         noun: str = "fold",
     ) -> Splits:
-        """From each split's held-out rows, numbered from `first`."""
+        """From each split's held-out rows and, unless they are all others, its training rows."""
         bounds = np.cumsum([0, *map(len, tests)])
         return cls(n, np.concatenate(tests), bounds, first + np.arange(len(tests)), trains, noun)
 
@@ -55,12 +57,14 @@ class Splits:
         """Blocks of one kind, end to end."""
         if len(blocks) == 1:
             return blocks[0]
+        responses = [block.responses for block in blocks if block.responses is not None]
         return replace(
             blocks[0],
             test_rows=np.concatenate([block.test_rows for block in blocks]),
             test_bounds=np.cumsum(np.concatenate([[0], *(block.test_sizes for block in blocks)])),
             labels=np.concatenate([block.labels for block in blocks]),
             train_rows=[rows for block in blocks for rows in block.train_rows or ()] or None,
+            responses=np.concatenate(responses) if responses else None,
         )
 
     def __len__(self) -> int:
@@ -78,7 +82,8 @@ class Splits:
             tests = self.test_rows[self.test_positions(which)]
             bounds = np.concatenate([[0], np.cumsum(self.test_sizes[which])])
             trains = self.train_rows and [self.train_rows[j] for j in which]
-        return Splits(self.n, tests, bounds, self.labels[which], trains, self.noun)
+        responses = None if self.responses is None else self.responses[which]
+        return Splits(self.n, tests, bounds, self.labels[which], trains, self.noun, responses)
 
     @cached_property
     def test_sizes(self) -> IntArray:
@@ -108,9 +113,7 @@ class Splits:
         """The rows that split j trains on, with repeats, in the order that R would pass them."""
         if self.train_rows is not None:
             return self.train_rows[j]
-        kept = np.ones(self.n, dtype=bool)
-        kept[self.test(j)] = False
-        return kept.nonzero()[0]
+        return other_rows(self.n, self.test(j))
 
     def counts(self) -> FloatArray:
         """How many times each row trains in each split: an array of splits x rows."""
@@ -134,3 +137,11 @@ class Splits:
 def fingerprint(rows: IntArray, salt: int = 0) -> int:
     """A seed that depends only on these rows: the same on every worker, and free of any stream."""
     return zlib.crc32(np.ascontiguousarray(rows, dtype="<i8").data, salt) >> 1
+
+
+def other_rows(n: int, *taken: IntArray) -> IntArray:
+    """The rows from 0 to n - 1 that none of `taken` lists."""
+    free = np.ones(n, dtype=bool)
+    for rows in taken:
+        free[rows] = False
+    return free.nonzero()[0]

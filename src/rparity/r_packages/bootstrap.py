@@ -18,10 +18,12 @@ from rparity.errors import InputError, real_number, warn, whole_number
 from rparity.models.contract import Wanted
 from rparity.models.learners.callbacks import CallbackModel
 from rparity.rng import RNG, stream
+from rparity.typing import Data, Vector
 from rparity.validation.assess import score, warn_of_rows_never_held_out
 from rparity.validation.engine import run, uses_workers
-from rparity.validation.losses import Custom, as_loss, zero_one
-from rparity.validation.plans import Bootstrap, Seed
+from rparity.validation.losses import Custom, LossLike, as_loss, zero_one
+from rparity.validation.plans import Seed
+from rparity.validation.plans.bootstrap import Bootstrap
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +32,7 @@ class CrossvalResult(Printable):
 
     #: Each row's prediction from the fit without its group.
     cv_fit: AnyArray
+    #: The number of groups.
     ngroup: int
     #: The size of every group but the last, which takes the rest.
     leave_out: int
@@ -68,8 +71,8 @@ class BootpredResult(Printable, Sequence[float]):
 
 
 def crossval(
-    x: Any,
-    y: Any,
+    x: Data | Vector,
+    y: Vector,
     theta_fit: Callable[..., Any],
     theta_predict: Callable[[Any, Any], Any],
     *,
@@ -94,6 +97,19 @@ def crossval(
         The number of groups; by default one a row.
     seed, n_jobs
         As for `cv_glm`.
+
+    Returns
+    -------
+    CrossvalResult
+        Each row's held-out prediction as `cv_fit`, and the groups.
+
+    See Also
+    --------
+    assess : Any plan and loss, for a fit or a learner.
+
+    References
+    ----------
+    Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 17.
 
     Examples
     --------
@@ -130,12 +146,12 @@ def crossval(
 
 
 def bootpred(
-    x: Any,
-    y: Any,
+    x: Data | Vector,
+    y: Vector,
     nboot: int,
     theta_fit: Callable[..., Any],
     theta_predict: Callable[[Any, Any], Any],
-    err_meas: Any,
+    err_meas: LossLike,
     *,
     seed: Seed = None,
     n_jobs: int | None = None,
@@ -151,6 +167,19 @@ def bootpred(
         The number of resamples.
     err_meas
         `err_meas(y, yhat)` returns one error a row. A loss or its name also serves.
+
+    Returns
+    -------
+    BootpredResult
+        The apparent error, its optimism and the .632 estimate.
+
+    See Also
+    --------
+    bootstrap : The same resamples as a plan for `assess`.
+
+    References
+    ----------
+    Efron and Tibshirani (1993). An Introduction to the Bootstrap, chapter 17.
 
     Examples
     --------

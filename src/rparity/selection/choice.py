@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,11 @@ from rparity.data.splits import Splits, fingerprint
 from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
 from rparity.rng import RNG
 from rparity.user_code import blaming
-from rparity.validation.assess import is_three_way, score
+from rparity.validation.assess import score
 from rparity.validation.assessment import Assessment
-from rparity.validation.plans import Bootstrap
+
+#: Gives the position of the candidate to choose.
+Rule = Callable[[Sequence[Assessment]], int]
 
 
 def lowest(assessments: Sequence[Assessment]) -> int:
@@ -27,16 +29,16 @@ def lowest(assessments: Sequence[Assessment]) -> int:
 
 def rule_of_thumb_se(assessment: Assessment) -> float:
     """The standard error of the one-standard-error rule. It is too small for an interval."""
-    setting, repeats = assessment._setting, assessment.plan.repeats
+    resampling, repeats = assessment._resampling, assessment.plan.repeats
     by_repeat = assessment.split_errors.reshape(repeats, -1)
     if by_repeat.shape[1] > 1:
         variances = np.nanvar(by_repeat, axis=1, ddof=1) / by_repeat.shape[1]
     else:
-        means = setting.means(assessment._losses)
+        means = resampling.means(assessment._losses)
         variances = means.variance
-        if isinstance(assessment.plan, Bootstrap):
+        if assessment.plan.pooling == "bootstrap":
             # Together the resamples hold out every row, not one resample's share of them.
-            variances = variances * means.units / assessment.plan.units(setting.splits.n)
+            variances = variances * means.units / assessment.plan.units(resampling.splits.n)
     known = variances[~np.isnan(variances)]
     return float(np.sqrt(known).mean()) if len(known) else 0.0
 
@@ -67,14 +69,16 @@ def simplest_near_lowest(assessments: Sequence[Assessment], sizes: Sequence[floa
 class ChoosingModel(Model):
     """Chooses among the assessed candidates again on each training set, and predicts with that."""
 
-    def __init__(
-        self, assessments: Sequence[Assessment], choose: Callable[[Sequence[Assessment]], int]
-    ) -> None:
-        self.choose, self.candidates = choose, [assessment._model for assessment in assessments]
-        self.chosen = chosen = self.candidates[choose(assessments)]
-        setting, name = assessments[0]._setting, assessments[0].loss
-        self.plan, self.importance = setting.plan, setting.importance
-        self.loss, self.seed = {name: setting.losses[name]}, fingerprint(setting.splits.test_rows)
+    choices: tuple[str, ...]
+
+    def __init__(self, assessments: Sequence[Assessment], rule: Rule, names: Iterable[str]) -> None:
+        self.rule, self.candidates = rule, [assessment._model for assessment in assessments]
+        self.chosen = chosen = self.candidates[rule(assessments)]
+        shared, name = assessments[0]._resampling, assessments[0].loss
+        # The choice is made again under the plan, loss and importance that first made it.
+        self.plan, self.importance = shared.plan, shared.importance
+        self.loss, self.seed = {name: shared.losses[name]}, fingerprint(shared.splits.test_rows)
+        self.choices = tuple(names)
         self.y, self.rows, self.n_dropped = chosen.y, chosen.rows, chosen.n_dropped
         self.classes, self.family, self.weights = chosen.classes, chosen.family, chosen.weights
         self.caveats = tuple(caveat for model in self.candidates for caveat in model.caveats)
@@ -106,11 +110,12 @@ class ChoosingModel(Model):
             assessments, outcome = score(
                 self.candidates, on_all_rows, inner, total, self.loss, self.importance, n_jobs=1
             )
-        if is_three_way(plan):
+        if plan.is_three_way:
             assessments = [assessment._only_split(0) for assessment in assessments]
-        answer = self.candidates[self.choose(assessments)].predict_splits(split, wanted)
-        texts = {text for warnings in (answer.warnings, *outcome.warnings) for text in warnings}
-        return replace(answer, warnings=Counter(sorted(texts)))
+        position = self.rule(assessments)
+        answer = self.candidates[position].predict_splits(split, wanted)
+        texts = sorted({*answer.warnings, *outcome.warnings})
+        return replace(answer, warnings=Counter(texts), chosen=[(self.choices[position],)])
 
     def _among_all_rows(self, piece: Splits, rows: IntArray, copies: IntArray) -> Splits:
         inner = (piece.train(j) for j in range(len(piece)))

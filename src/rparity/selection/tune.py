@@ -1,8 +1,8 @@
-"""`tune` and `compare`: several candidates on the same splits."""
+"""`tune`: one model at several values of a setting."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -10,84 +10,25 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from rparity.arrays import FloatArray
-from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, InputTypeError
-from rparity.models.contract import Assessable, Model
 from rparity.progress import progress
+from rparity.selection.candidates import Selection, assess_candidates
 from rparity.selection.choice import (
-    ChoosingModel,
+    Rule,
     complexities,
     lowest,
     rule_of_thumb_se,
     simplest_near_lowest,
 )
+from rparity.typing import Vector
 from rparity.user_code import blaming, require_callable
-from rparity.validation.assess import assess_all, is_three_way
-from rparity.validation.assessment import Assessment, extrapolation_note
-from rparity.validation.losses import name_of_mean
-from rparity.validation.plans import Bootstrap, Seed
-from rparity.validation.subjects import as_model, candidate_label, require_same_data
-from rparity.validation.uncertainty import checked_level, t_quantile
+from rparity.validation.assessment import extrapolation_note
+from rparity.validation.fit_arguments import FitLike, candidate_label
+from rparity.validation.losses import Losses, name_of_mean
+from rparity.validation.plans import PlanLike, Seed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Selection(Printable, Assessable):
-    """Candidates scored on the same splits. `assess` takes it, and chooses again in each split."""
-
-    #: The values or names of the candidates, with their fits and assessments in the same order.
-    values: tuple[Any, ...]
-    fits: tuple[Any, ...]
-    assessments: tuple[Assessment, ...]
-    #: After a three-way holdout, the best candidate on the rows that took no part in the choice.
-    final: Assessment | None
-
-    @property
-    def best(self) -> Any:
-        """The candidate with the lowest error."""
-        return self.values[lowest(self.assessments)]
-
-    @property
-    def best_fit(self) -> Any:
-        """Its fit to all rows."""
-        return self.fits[lowest(self.assessments)]
-
-    @property
-    def repeat_errors(self) -> FloatArray:
-        """The error of each repeat and candidate: repeats x candidates."""
-        return np.column_stack([assessment.repeat_errors for assessment in self.assessments])
-
-    @property
-    def _model(self) -> Model:
-        return ChoosingModel(self.assessments, lowest)
-
-    def _columns(self) -> dict[str, list[float]]:
-        _, *others = self.assessments[0]._scores
-        columns = {
-            "error": [a.error for a in self.assessments],
-            "training_error": [a.training_error for a in self.assessments],
-        }
-        return columns | {
-            f"error_{name}": [a[name].error for a in self.assessments] for name in others
-        }
-
-    def _text(self, function: str, label: str, columns: Mapping[str, Sequence[float]]) -> str:
-        first = self.assessments[0]
-        cells = zip(
-            map(candidate_label, self.values),
-            *(map(number, c) for c in columns.values()),
-            strict=True,
-        )
-        text = (
-            f"{function}: {first.plan}, on {counted(len(first.y), 'row')}, {first.loss} loss\n"
-            f"{aligned([[label, *columns], *cells])}\nBest: {candidate_label(self.best)}"
-        )
-        if self.final is not None:
-            text += f", with error {number(self.final.error)} on the rows kept to assess"
-        return text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,12 +53,12 @@ class Tuning(Selection):
         return replace(self, _by_one_se=True)
 
     @property
-    def _one_se_rule(self) -> Callable[[Sequence[Assessment]], int]:
+    def _one_se_rule(self) -> Rule:
         return partial(simplest_near_lowest, sizes=complexities(self.values, self.assessments))
 
     @property
-    def _model(self) -> Model:
-        return ChoosingModel(self.assessments, self._one_se_rule if self._by_one_se else lowest)
+    def _rule(self) -> Rule:
+        return self._one_se_rule if self._by_one_se else lowest
 
     @property
     def table(self) -> pd.DataFrame:
@@ -138,7 +79,7 @@ class Tuning(Selection):
         if loo is not None and not (isinstance(loo, Tuning) and loo.values == self.values):
             raise InputError("loo must be the result of tune on the same values, under rp.loo().")
         first, columns = self.assessments[0], self._columns()
-        resampled = isinstance(first.plan, Bootstrap)
+        resampled = first.plan.pooling == "bootstrap"
         return error_curve(
             self.values,
             np.array(columns["error"]),
@@ -162,65 +103,14 @@ class Tuning(Selection):
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Selection):
-    """What `compare` returns."""
-
-    level: float
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row a model: its error, and its `difference` from the best with `low` and `high`."""
-        return pd.DataFrame(self._columns(), index=pd.Index(list(self.values), name="model"))
-
-    def __getitem__(self, name: Any) -> Assessment:
-        return dict(zip(self.values, self.assessments, strict=True))[name]
-
-    def _columns(self) -> dict[str, list[float]]:
-        best = self.assessments[lowest(self.assessments)]
-        differences = np.array([assessment.error - best.error for assessment in self.assessments])
-        halves = np.array([_half_width(a, best, self.level) for a in self.assessments])
-        return super()._columns() | {
-            "difference": differences.tolist(),
-            "low": (differences - halves).tolist(),
-            "high": (differences + halves).tolist(),
-        }
-
-    def __str__(self) -> str:
-        columns, outside = self._columns(), sum(a.extrapolated for a in self.assessments)
-        note = f"low, high: {self.level:.4g} confidence interval for the difference from the best"
-        if np.isnan(columns["low"]).all():
-            note = "This plan gives no interval for a difference; rp.kfold(10) does."
-            del columns["low"], columns["high"]
-        return f"{self._text('compare', 'model', columns)}\n{note}{extrapolation_note(outside)}"
-
-
-def _half_width(assessment: Assessment, best: Assessment, level: float) -> float:
-    """Half the interval for a paired difference; NaN if the plan has none."""
-    setting = best._setting
-    if isinstance(setting.plan, Bootstrap):
-        return np.nan
-    if len(setting.splits) == 1:
-        _, (variance,), (units,) = setting.means(assessment._losses - best._losses)
-    else:
-        differences = assessment.split_errors - best.split_errors
-        differences = differences[~np.isnan(differences)]
-        if (units := len(differences)) < 2:
-            return np.nan
-        # Nadeau and Bengio (2003): overlap adds the ratio of test to training rows.
-        overlap = setting.splits.test_sizes.mean() / setting.training_size
-        variance = differences.var(ddof=1) * (1 / units + overlap)
-    return t_quantile(level, units - 1) * float(variance) ** 0.5
-
-
 def tune(
-    make_fit: Callable[[Any], Any],
+    make_fit: Callable[[Any], FitLike],
     values: Iterable[Any],
-    plan: Any,
+    plan: PlanLike,
     *,
-    loss: Any = "squared",
-    importance: Any = None,
-    groups: Any = None,
+    loss: Losses = "squared",
+    importance: Vector | None = None,
+    groups: Vector | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
 ) -> Tuning:
@@ -237,6 +127,19 @@ def tune(
         The values to try.
     plan, loss, importance, groups, seed, n_jobs
         As for `assess`. With several losses, the first decides.
+
+    Returns
+    -------
+    Tuning
+        The curve as `table` and `plot()`, and the choices `best` and `best_one_se`.
+
+    See Also
+    --------
+    compare : Named models, with an interval for each difference.
+
+    References
+    ----------
+    Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees, section 3.4.3.
 
     Examples
     --------
@@ -256,59 +159,4 @@ def tune(
             with blaming(f"the fit for the value {candidate_label(value)}"):
                 fits.append(make_fit(value))
             advance(1)
-    return Tuning(*_select(values, fits, plan, loss, importance, groups, seed, n_jobs))
-
-
-def compare(
-    fits: Mapping[Any, Any],
-    plan: Any,
-    *,
-    loss: Any = "squared",
-    level: float = 0.9,
-    importance: Any = None,
-    groups: Any = None,
-    seed: Seed = None,
-    n_jobs: int | None = None,
-) -> Comparison:
-    """Score named models on the same splits, with each one's paired difference from the best.
-
-    Parameters
-    ----------
-    fits
-        Fits by name. They must have the same rows and the same response.
-    level
-        The confidence level of each difference's interval, which allows for the overlap of
-        training sets (Nadeau and Bengio 2003).
-    plan, loss, importance, groups, seed, n_jobs
-        As for `assess`. With several losses, the first decides.
-
-    Examples
-    --------
-    >>> import rparity as rp
-    >>> auto = rp.datasets.load("Auto")
-    >>> line, curve = rp.lm("mpg ~ horsepower", auto), rp.lm("mpg ~ poly(horsepower, 2)", auto)
-    >>> rp.compare({"line": line, "curve": curve}, rp.kfold(10), seed=1).best
-    'curve'
-    """
-    if not isinstance(fits, Mapping):
-        raise InputTypeError('fits must be a dict of fits by name, such as {"linear": fit}.')
-    level = checked_level(level)
-    fields = _select(list(fits), list(fits.values()), plan, loss, importance, groups, seed, n_jobs)
-    return Comparison(*fields, level)
-
-
-def _select(
-    values: Sequence[Any], fits: Sequence[Any], *arguments: Any
-) -> tuple[tuple[Any, ...], tuple[Any, ...], tuple[Assessment, ...], Assessment | None]:
-    if not fits:
-        raise InputError("There are no candidates; give at least one.")
-    models = [
-        as_model(fit, f"Candidate {candidate_label(v)}")
-        for v, fit in zip(values, fits, strict=True)
-    ]
-    require_same_data(values, models)
-    assessments, final = assess_all(models, *arguments), None
-    if is_three_way(assessments[0].plan):
-        whole, assessments = assessments, [a._only_split(0) for a in assessments]
-        final = whole[lowest(assessments)]._only_split(1)
-    return tuple(values), tuple(fits), tuple(assessments), final
+    return Tuning(*assess_candidates(values, fits, plan, loss, importance, groups, seed, n_jobs))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,22 +12,23 @@ from rparity.data.splits import Splits
 from rparity.display import counted
 from rparity.errors import InputError, warn
 from rparity.models.contract import Model, Wanted
-from rparity.validation.assessment import Assessment, Setting
+from rparity.typing import Vector
+from rparity.validation.assessment import Assessment, Resampling
 from rparity.validation.engine import Run, run
-from rparity.validation.losses import Loss, as_loss
-from rparity.validation.plans import Bootstrap, Holdout, LeaveOneOut, Plan, Seed, bound_plan
+from rparity.validation.fit_arguments import FitLike, as_models
+from rparity.validation.losses import Loss, Losses, as_loss
+from rparity.validation.plans import Plan, PlanLike, Seed, bound_plan
 from rparity.validation.row_arguments import importance_weights
 from rparity.validation.scoring import LossScorer, Scores
-from rparity.validation.subjects import as_model
 
 
 def assess(
-    fit: Any,
-    plan: Any,
+    fit: FitLike,
+    plan: PlanLike,
     *,
-    loss: Any = None,
-    importance: Any = None,
-    groups: Any = None,
+    loss: Losses | None = None,
+    importance: Vector | None = None,
+    groups: Vector | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
 ) -> Assessment:
@@ -37,9 +37,9 @@ def assess(
     Parameters
     ----------
     fit
-        From `glm`, `lm`, `loess`, `learner` or statsmodels. The result of `tune` or `compare` is
-        assessed as a procedure: it chooses again inside each training set, and lends its loss,
-        importance and groups to a call that gives none.
+        From `glm`, `lm`, `loess`, `learner` or statsmodels, or a `Model`. The result of `tune` or
+        `compare` is assessed as a procedure: it chooses again inside each training set, and lends
+        its loss, importance and groups to a call that gives none.
     plan
         From `kfold`, `holdout`, `loo` or `bootstrap`; or one fold label a row; or a scikit-learn
         splitter; or a list of (training rows, test rows).
@@ -55,6 +55,20 @@ def assess(
     n_jobs
         The number of joblib workers. The result does not depend on it.
 
+    Returns
+    -------
+    Assessment
+        The `error`, each split's error, the training error and the held-out predictions.
+
+    See Also
+    --------
+    cv_glm : The folds and the two deltas of R's `cv.glm`.
+    tune, compare : Several models on the same splits.
+
+    References
+    ----------
+    Hastie, Tibshirani and Friedman (2009). The Elements of Statistical Learning, chapter 7.
+
     Examples
     --------
     >>> import rparity as rp
@@ -64,28 +78,33 @@ def assess(
     loss        error  training_error
     squared  23.26601        23.94366
     """
-    (assessment,) = assess_all([as_model(fit)], plan, loss, importance, groups, seed, n_jobs)
-    return assessment._only_split(1) if is_three_way(assessment.plan) else assessment
+    (assessment,) = assess_all([fit], ["fit"], plan, loss, importance, groups, seed, n_jobs)
+    return assessment._only_split(1) if assessment.plan.is_three_way else assessment
 
 
 def assess_all(
-    models: Sequence[Model],
-    plan: Any,
-    loss: Any,
-    importance: Any,
-    groups: Any,
+    fits: Sequence[FitLike],
+    names: Sequence[object],
+    plan: PlanLike,
+    loss: Losses | None,
+    importance: Vector | None,
+    groups: Vector | None,
     seed: Seed,
     n_jobs: int | None,
 ) -> list[Assessment]:
-    """Check the user's arguments, score models of the same rows on the same splits, and warn."""
+    """Check the user's arguments, score fits to the same rows on the same splits, and warn."""
+    models, lent = as_models(fits, names), getattr(fits[0], "_lent", {})
     first = models[0]
-    named = _named_losses(getattr(first, "loss", "squared") if loss is None else loss)
+    named = _named_losses(lent.get("loss", "squared") if loss is None else loss)
     losses = {name: each.shared_by(models) for name, each in named.items()}
-    weights, plan = importance_weights(importance, first), bound_plan(plan, first, groups, seed)
+    weights = (
+        lent.get("importance") if importance is None else importance_weights(importance, first)
+    )
+    plan = bound_plan(plan, first, groups, seed)
     pieces = plan.draw(first.n, seed)
     assessments, outcome = score(models, plan, pieces, plan.count(first.n), losses, weights, n_jobs)
     outcome.announce(models)
-    if isinstance(plan, Bootstrap):
+    if plan.pooling == "bootstrap":
         warn_of_rows_never_held_out(outcome.splits)
     if np.isnan(assessments[0].error):
         raise InputError("No held-out row has any importance. Hold out more rows.")
@@ -102,7 +121,7 @@ def score(
     n_jobs: int | None,
 ) -> tuple[list[Assessment], Run[list[Scores]]]:
     """Run the engine on the splits of a bound plan, and read its result."""
-    resampled = isinstance(plan, Bootstrap)
+    resampled = plan.pooling == "bootstrap"
     outcome = run(
         models,
         pieces,
@@ -110,18 +129,17 @@ def score(
         Wanted.EVERYWHERE if resampled else Wanted.HELD_OUT,
         LossScorer(list(losses.values()), importance, with_own_rows=resampled),
         n_jobs=n_jobs,
-        one_row_each=isinstance(plan, LeaveOneOut) and total == models[0].n,
+        one_row_each=plan.one_row_each and total == models[0].n,
     )
-    setting = Setting(plan, outcome.splits, losses, importance, outcome.training_size)
+    shared = Resampling(plan, outcome.splits, losses, importance, outcome.training_size)
     assessments = []
-    for model, blocks, outside in zip(models, outcome.scores, outcome.extrapolated, strict=True):
-        scores = dict(zip(losses, map(Scores.join, zip(*blocks, strict=True)), strict=True))
-        assessments.append(Assessment(model, setting, scores, next(iter(losses)), outside))
+    for model, blocks in zip(models, outcome.blocks, strict=True):
+        by_loss = zip(*(block.score for block in blocks), strict=True)
+        scores = dict(zip(losses, map(Scores.join, by_loss), strict=True))
+        outside = sum(block.extrapolated for block in blocks)
+        chosen = [names for block in blocks for names in block.chosen or ()]
+        assessments.append(Assessment(model, shared, scores, next(iter(losses)), outside, chosen))
     return assessments, outcome
-
-
-def is_three_way(plan: Plan) -> bool:
-    return isinstance(plan, Holdout) and plan.select is not None
 
 
 def warn_of_rows_never_held_out(splits: Splits) -> None:
@@ -137,7 +155,7 @@ def warn_of_rows_never_held_out(splits: Splits) -> None:
         )
 
 
-def _named_losses(loss: Any) -> dict[str, Loss]:
+def _named_losses(loss: Losses) -> dict[str, Loss]:
     if isinstance(loss, Mapping):
         named = {str(name): as_loss(each) for name, each in loss.items()}
     else:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,12 +12,12 @@ import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.data.splits import Splits
-from rparity.display import Printable, aligned, counted, number
+from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, one_of
 from rparity.models.contract import Model
 from rparity.validation.losses import Custom, Loss
-from rparity.validation.nested import NestedCV, refuse_given_folds
-from rparity.validation.plans import Bootstrap, Holdout, KFold, LeaveOneOut, Plan
+from rparity.validation.nested import NestedCV
+from rparity.validation.plans import Plan
 from rparity.validation.scoring import Scores, row_losses, split_means, weighted_mean
 from rparity.validation.uncertainty import (
     Interval,
@@ -34,7 +35,7 @@ _PAIRS_TO_PRINT = 10**7
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Resampling:
     """What the models of one run share."""
 
     plan: Plan
@@ -67,19 +68,21 @@ class Assessment(Printable):
     """What `assess` returns. With several losses it describes the first; `a["name"]` another."""
 
     _model: Model
-    _setting: Setting
+    _resampling: Resampling
     _scores: Mapping[str, Scores]
     #: The name of the loss.
     loss: str
     #: For a loess, how many held-out predictions lay outside the training range.
     extrapolated: int = 0
+    _chosen: Sequence[tuple[str, ...]] = ()
 
     def __getitem__(self, loss: str) -> Assessment:
         return replace(self, loss=one_of("The loss", loss, self._scores))
 
     @property
     def plan(self) -> Plan:
-        return self._setting.plan
+        """The plan that made the splits."""
+        return self._resampling.plan
 
     @property
     def rows(self) -> IntArray:
@@ -93,49 +96,64 @@ class Assessment(Printable):
 
     @property
     def n_dropped(self) -> int:
+        """How many rows were left out, as missing or not in the subset."""
         return self._model.n_dropped
 
     @cached_property
     def error(self) -> float:
         """The mean held-out loss over rows; under `bootstrap`, the leave-one-out bootstrap."""
-        rows, losses = self._setting.splits.test_rows, self._losses
-        if isinstance(self.plan, Bootstrap):
+        rows, losses = self._resampling.splits.test_rows, self._losses
+        if self.plan.pooling == "bootstrap":
             times = np.bincount(rows)
             totals, rows = np.bincount(rows, losses), np.flatnonzero(times)
             losses = totals[rows] / times[rows]
-        return weighted_mean(losses, self._setting.weights_of(rows))
+        return weighted_mean(losses, self._resampling.weights_of(rows))
 
     @cached_property
     def training_error(self) -> float:
         """The mean loss of the fit to all rows, on those rows."""
         losses = row_losses(self._loss, self._model.y, self._fitted, "all rows")
-        return weighted_mean(losses, self._setting.importance)
+        return weighted_mean(losses, self._resampling.importance)
 
     @cached_property
     def split_errors(self) -> FloatArray:
         """Each split's mean held-out loss, one repeat after another."""
-        return read_only(split_means(self._setting.splits, self._losses, self._setting.importance))
+        return read_only(
+            split_means(self._resampling.splits, self._losses, self._resampling.importance)
+        )
 
     @cached_property
     def repeat_errors(self) -> FloatArray:
         """Each repeat's mean held-out loss over rows."""
-        errors, means = np.full(self.plan.repeats, np.nan), self._setting.means(self._losses).mean
+        errors, means = (
+            np.full(self.plan.repeats, np.nan),
+            self._resampling.means(self._losses).mean,
+        )
         errors[: len(means)] = means
         return read_only(errors)
 
     @cached_property
     def predictions(self) -> FloatArray:
         """Each row's held-out prediction, or NaN; repeats x rows if there are several repeats."""
-        setting, flat = self._setting, self._scores[self.loss].predictions
+        resampling, flat = self._resampling, self._scores[self.loss].predictions
         table = np.full((self.plan.repeats, self._model.n, *flat.shape[1:]), np.nan)
-        table[setting.repeat_of_entry, setting.splits.test_rows] = flat
+        table[resampling.repeat_of_entry, resampling.splits.test_rows] = flat
         return read_only(table[0] if self.plan.repeats == 1 else table)
 
     @property
     def test_rows(self) -> list[IntArray]:
         """The rows that each split held out, as positions among the rows used."""
-        splits = self._setting.splits
+        splits = self._resampling.splits
         return [read_only(splits.test(j)) for j in range(len(splits))]
+
+    @property
+    def chosen(self) -> pd.Series[float] | None:
+        """For a procedure: the share of splits in which it chose each term or candidate."""
+        if (choices := self._model.choices) is None:
+            return None
+        counts = Counter(dict.fromkeys(choices, 0))
+        counts.update(name for names in self._chosen for name in set(names))
+        return pd.Series(counts, name="chosen") / len(self._chosen)
 
     @property
     def optimism(self) -> float | None:
@@ -157,7 +175,7 @@ class Assessment(Printable):
         """Under `bootstrap`: .632+, which weighs the error more the more a model overfits."""
         if self.err632 is None:
             return None
-        model, weights = self._model, self._setting.importance
+        model, weights = self._model, self._resampling.importance
         weights = np.ones(model.n) if weights is None else weights
         with np.errstate(all="ignore"):
             uninformed = self._loss.of_all_pairs(model.y, self._fitted, weights / weights.sum())
@@ -182,19 +200,16 @@ class Assessment(Printable):
         from the assessment's seed, keeps groups whole and leaves the shared stream alone. After a
         single `holdout` it is for the model fitted on the training rows. Other plans have none.
         """
-        setting, plan = self._setting, self.plan
-        if isinstance(plan, KFold | LeaveOneOut):
-            nested = NestedCV(self._model, self._loss, plan.groups, plan.strata, setting.importance)
-            k = plan.splits_per_repeat(self._model.n)
-            return nested.interval(setting.splits, k, level, repeats, n_jobs)
-        if not isinstance(plan, Holdout | Bootstrap):
-            refuse_given_folds()
-        if isinstance(plan, Bootstrap) or plan.repeats > 1:
-            raise InputError(
-                f"There is no valid interval for this plan ({plan}), whose splits overlap. "
-                "Assess with rp.kfold(10) instead."
+        resampling, plan = self._resampling, self.plan
+        if plan.interval == "nested":
+            nested = NestedCV(
+                self._model, self._loss, plan.groups, plan.strata, resampling.importance
             )
-        _, (variance,), (units,) = setting.means(self._losses)
+            k = plan.splits_per_repeat(self._model.n)
+            return nested.interval(resampling.splits, k, level, repeats, n_jobs)
+        if plan.interval is None:
+            raise InputError(plan.no_interval.format(plan=plan))
+        _, (variance,), (units,) = resampling.means(self._losses)
         if np.isnan(variance):
             raise InputError("An interval needs at least 2 held-out rows or groups.")
         quantile = t_quantile(checked_level(level), units - 1)
@@ -202,16 +217,15 @@ class Assessment(Printable):
 
     def __str__(self) -> str:
         model, quick = self._model, self._model.n**2 <= _PAIRS_TO_PRINT
-        left_out = f" ({model.n_dropped:,} left out)" if model.n_dropped else ""
         estimates = {
             name: self[name]._estimates(quick or not isinstance(loss, Custom))
-            for name, loss in self._setting.losses.items()
+            for name, loss in self._resampling.losses.items()
         }
         header = list(dict.fromkeys(name for row in estimates.values() for name in row))
         cells = [
             [name, *(number(row.get(c, np.nan)) for c in header)] for name, row in estimates.items()
         ]
-        title = f"assess: {self.plan}, on {counted(model.n, 'row')}{left_out}"
+        title = f"assess: {self.plan}, on {rows_used(model.n, model.n_dropped)}"
         table = aligned([["loss", *header], *cells])
         return f"{title}\n{table}{extrapolation_note(self.extrapolated)}"
 
@@ -221,7 +235,7 @@ class Assessment(Printable):
 
     @property
     def _loss(self) -> Loss:
-        return self._setting.losses[self.loss].suited_to(self._model)
+        return self._resampling.losses[self.loss].suited_to(self._model)
 
     @property
     def _fitted(self) -> FloatArray:
@@ -233,15 +247,14 @@ class Assessment(Printable):
 
     def _only_split(self, j: int) -> Assessment:
         """The part of a three-way holdout that selects (0) or assesses (1)."""
-        setting = self._setting
-        entries = setting.splits.test_slice(j)
+        resampling = self._resampling
+        entries = resampling.splits.test_slice(j)
         scores = {
             name: Scores(scores.predictions[entries], scores.held_out[entries])
             for name, scores in self._scores.items()
         }
-        return replace(
-            self, _setting=replace(setting, splits=setting.splits[j : j + 1]), _scores=scores
-        )
+        part = replace(resampling, splits=resampling.splits[j : j + 1])
+        return replace(self, _resampling=part, _scores=scores, _chosen=self._chosen[j : j + 1])
 
 
 def extrapolation_note(count: int) -> str:

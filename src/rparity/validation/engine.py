@@ -5,9 +5,12 @@ from __future__ import annotations
 import numbers
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
 
 from rparity.arrays import chunks
 from rparity.data.splits import Splits
@@ -20,6 +23,18 @@ Score = TypeVar("Score")
 Scorer = Callable[[Model, Splits, SplitPredictions], Score]
 
 
+class Scored(NamedTuple, Generic[Score]):
+    """What one model scored on one block of splits."""
+
+    #: The model's position among those of the run.
+    model: int
+    splits: int
+    score: Score
+    warnings: Counter[str]
+    extrapolated: int
+    chosen: Sequence[tuple[str, ...]] | None
+
+
 @dataclass(frozen=True, eq=False)
 class Run(Generic[Score]):
     """The splits of a run, and what each model scored on them."""
@@ -28,18 +43,25 @@ class Run(Generic[Score]):
     splits: Splits
     #: The mean number of training rows.
     training_size: float
-    #: For each model, a score for each block of splits.
-    scores: list[list[Score]]
-    #: For each model, each warning with the number of splits that gave it.
-    warnings: list[Counter[str]]
-    #: For each model, the held-out predictions that lay outside a loess's training range.
-    extrapolated: list[int]
+    #: For each model, a result for each block of splits.
+    blocks: list[list[Scored[Score]]]
+
+    @property
+    def scores(self) -> list[list[Score]]:
+        """For each model, a score for each block of splits."""
+        return [[block.score for block in blocks] for blocks in self.blocks]
+
+    @property
+    def warnings(self) -> Counter[str]:
+        """Each warning with the number of refits that gave it."""
+        warned = (block.warnings for blocks in self.blocks for block in blocks if block.warnings)
+        return sum(warned, Counter[str]())
 
     def announce(self, models: Sequence[Model], full_fit: Iterable[str] = ()) -> None:
         """Raise each warning once, with its count. `full_fit` has those of the fit to all rows."""
         for caveat in dict.fromkeys(caveat for model in models for caveat in model.caveats):
             warn(caveat)
-        counts, full_fit = sum(self.warnings, Counter[str]()), list(full_fit)
+        counts, full_fit = self.warnings, list(full_fit)
         for text in dict.fromkeys([*full_fit, *counts]):
             places = ["the fit to all rows"] * (text in full_fit)
             if counts[text]:
@@ -57,7 +79,41 @@ def run(
     n_jobs: int | None = None,
     one_row_each: bool = False,
 ) -> Run[Score]:
-    """Score every model on every split.
+    """Score every model on every split, and keep the results."""
+    seen: list[Splits] = []
+    trained = 0
+
+    def noted() -> Iterator[Splits]:
+        nonlocal trained
+        for piece in pieces:
+            if piece.train_rows is None:
+                trained += piece.n * len(piece) - len(piece.test_rows)
+                seen.append(piece)
+            else:
+                trained += sum(map(len, piece.train_rows))
+                seen.append(replace(piece, train_rows=None))
+            yield piece
+
+    blocks: list[list[Scored[Score]]] = [[] for _ in models]
+    with closing(walk(models, noted(), total, wanted, scorer, n_jobs, one_row_each)) as results:
+        for scored in results:
+            blocks[scored.model].append(scored)
+    if not seen:
+        raise InputError("The plan gave no splits.")
+    splits = Splits.join(seen)
+    return Run(splits, trained / len(splits), blocks)
+
+
+def walk(
+    models: Sequence[Model],
+    pieces: Iterable[Splits],
+    total: int | None,
+    wanted: Wanted,
+    scorer: Scorer[Score],
+    n_jobs: int | None = None,
+    one_row_each: bool = False,
+) -> Generator[Scored[Score], None, None]:
+    """Yield each model's score for each block of splits, in order, and keep nothing.
 
     `pieces` is read no further ahead than a block needs, so a plan that draws as it goes shares
     the stream with a callback as in R. Blocks do not depend on `n_jobs`, and nor do results.
@@ -67,36 +123,19 @@ def run(
     size = max(sizes)
     if wanted is not Wanted.HELD_OUT and (largest := max(map(len, teams))) > 1:
         size = max(1, min(size, BLOCK_ELEMENTS // (largest * models[0].n)))
-    seen: list[Splits] = []
-    trained = 0
 
     def tasks() -> Iterator[_Task[Score]]:
-        nonlocal trained
-        for block in _blocks(pieces, size, seen):
-            if block.train_rows is None:
-                trained += block.n * len(block) - len(block.test_rows)
-            else:
-                trained += sum(map(len, block.train_rows))
+        for block in _blocks(pieces, size):
             for team in teams:
                 members, limit = [models[i] for i in team], sizes[team[0]]
                 for part in chunks(len(block), limit):
                     splits = block if len(block) <= limit else block[part]
                     yield _Task(team, members, splits, wanted, scorer)
 
-    scores: list[list[Score]] = [[] for _ in models]
-    warnings, extrapolated = [Counter[str]() for _ in models], [0] * len(models)
     with progress(total and total * len(models), "fit") as advance:
-        for count, answers in _execute(tasks(), n_jobs):
-            for position, score, warned, outside in answers:
-                scores[position].append(score)
-                extrapolated[position] += outside
-                if warned:
-                    warnings[position].update(warned)
-            advance(count * len(answers))
-    if not seen:
-        raise InputError("The plan gave no splits.")
-    splits = Splits.join(seen)
-    return Run(splits, trained / len(splits), scores, warnings, extrapolated)
+        for results in _execute(tasks(), n_jobs):
+            yield from results
+            advance(results[0].splits * len(results))
 
 
 def uses_workers(n_jobs: int | None) -> bool:
@@ -112,9 +151,6 @@ def uses_workers(n_jobs: int | None) -> bool:
     return bool(effective_n_jobs(n_jobs) > 1)
 
 
-_Answers = tuple[int, list[tuple[int, Score, Counter[str], int]]]
-
-
 @dataclass(frozen=True, eq=False)
 class _Task(Generic[Score]):
     """One block of splits for models that share their work."""
@@ -125,20 +161,27 @@ class _Task(Generic[Score]):
     wanted: Wanted
     scorer: Scorer[Score]
 
-    def perform(self) -> _Answers[Score]:
-        answers = type(self.models[0]).predict_together(self.models, self.splits, self.wanted)
-        return len(self.splits), [
-            (
+    def perform(self) -> list[Scored[Score]]:
+        splits, first = self.splits, self.models[0]
+        if splits.responses is None:
+            answers = type(first).predict_together(self.models, splits, self.wanted)
+        else:
+            fits = (model.fit_responses(splits.responses) for model in self.models)
+            answers = [SplitPredictions(np.zeros(0), fitted) for fitted in fits]
+        return [
+            Scored(
                 position,
-                self.scorer(model, self.splits, answer),
+                len(splits),
+                self.scorer(model, splits, answer),
                 answer.warnings,
                 answer.extrapolated,
+                answer.chosen,
             )
             for position, model, answer in zip(self.positions, self.models, answers, strict=True)
         ]
 
 
-def _execute(tasks: Iterable[_Task[Score]], n_jobs: int | None) -> Iterable[_Answers[Score]]:
+def _execute(tasks: Iterable[_Task[Score]], n_jobs: int | None) -> Iterable[list[Scored[Score]]]:
     if not uses_workers(n_jobs):
         return map(_Task.perform, tasks)
     from joblib import Parallel, delayed
@@ -146,7 +189,7 @@ def _execute(tasks: Iterable[_Task[Score]], n_jobs: int | None) -> Iterable[_Ans
     return Parallel(n_jobs, return_as="generator")(delayed(_perform_on_worker)(t) for t in tasks)
 
 
-def _perform_on_worker(task: _Task[Score]) -> _Answers[Score]:
+def _perform_on_worker(task: _Task[Score]) -> list[Scored[Score]]:
     from joblib import parallel_config
 
     # The workers fill the machine already. On Dask, an estimator would otherwise spread out again.
@@ -155,6 +198,7 @@ def _perform_on_worker(task: _Task[Score]) -> _Answers[Score]:
 
 
 def _teams(models: Sequence[Model]) -> list[list[int]]:
+    """The positions of the models, in groups that share their work."""
     teams: list[list[int]] = []
     for position, model in enumerate(models):
         team = next((team for team in teams if models[team[0]].shares_work_with(model)), None)
@@ -165,13 +209,12 @@ def _teams(models: Sequence[Model]) -> list[list[int]]:
     return teams
 
 
-def _blocks(pieces: Iterable[Splits], size: int, seen: list[Splits]) -> Iterator[Splits]:
-    """Join small pieces and cut large ones into blocks of at most `size`; note each in `seen`."""
+def _blocks(pieces: Iterable[Splits], size: int) -> Iterator[Splits]:
+    """Join small pieces and cut large ones into blocks of at most `size`."""
     waiting: list[Splits] = []
     count = 0
     for piece in pieces:
         implicit = piece.train_rows is None
-        seen.append(piece if implicit else replace(piece, train_rows=None))
         if waiting and (count + len(piece) > size or implicit != (waiting[0].train_rows is None)):
             yield Splits.join(waiting)
             waiting, count = [], 0

@@ -12,11 +12,12 @@ array([0.5, 1. ])
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, as_floats, chunks
 from rparity.errors import InputError, InputTypeError, one_of, real_number
@@ -46,7 +47,7 @@ class Loss(ABC):
 
     name: str
 
-    def __call__(self, y: Any, yhat: Any) -> FloatArray:
+    def __call__(self, y: ArrayLike, yhat: ArrayLike) -> FloatArray:
         y, yhat = as_floats("y", y), as_floats("yhat", yhat)
         if y.ndim == 1 and yhat.shape == (len(y), 1):
             yhat = yhat[:, 0]
@@ -85,12 +86,19 @@ class Loss(ABC):
         values, inverse = np.unique(y, return_inverse=True)
         shares, total = np.bincount(inverse, weights), 0.0
         with progress(len(values), "value") as advance:
+            # Half a megabyte of pairs at a time, which stays in the cache.
             for part in chunks(len(values), (1 << 16) // yhat.size):
                 count = len(values[part])
                 paired = self.of_rows(values[part].repeat(len(y)), np.concatenate([yhat] * count))
                 total += float(shares[part] @ paired.reshape(count, -1) @ weights)
                 advance(count)
         return float(total)
+
+
+#: A loss, its name, or a function of `(y, yhat)` that gives one value a row.
+LossLike: TypeAlias = Loss | str | Callable[[Any, Any], ArrayLike]
+#: One loss or several, which a dict names.
+Losses: TypeAlias = LossLike | Sequence[LossLike] | Mapping[str, LossLike]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import NoReturn
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from rparity.progress import progress
 from rparity.rng import RNG
 from rparity.validation.engine import run
 from rparity.validation.losses import Loss
-from rparity.validation.plans import KFold
+from rparity.validation.plans.kfold import KFold
 from rparity.validation.scoring import LossScorer
 from rparity.validation.uncertainty import (
     Interval,
@@ -32,18 +31,14 @@ from rparity.validation.uncertainty import (
 
 #: With fewer folds the inner fits are too unlike the model. A repeat takes k (k + 1) / 2 fits.
 _FEWEST_FOLDS, _MOST_FOLDS = 10, 20
+#: The losses that a batch of repeats holds: 2 MB, which stays in the cache.
 _LOSSES_AT_ONCE = 1 << 18
-
-
-def refuse_given_folds() -> NoReturn:
-    raise InputError(
-        "An interval needs folds that can be drawn again, and your own may keep related rows "
-        "together. Use assess with rp.kfold(10), or rp.kfold(10, groups=...) for related rows."
-    )
 
 
 @dataclass(frozen=True, eq=False)
 class NestedCV:
+    """One model and loss, with the groups, strata and importance of its assessment."""
+
     model: Model
     loss: Loss
     groups: IntArray | None = None
@@ -100,15 +95,17 @@ class NestedCV:
         first, second = np.triu_indices(k)
         pair = np.empty((k, k), dtype=np.intp)
         pair[first, second] = pair[second, first] = np.arange(len(first))
-        owners = pair[:, folds].transpose(1, 0, 2) + len(first) * np.arange(repeats)[:, None, None]
-        cells = Splits.from_folds(owners.ravel(), repeats * len(first))
+        split_of_loss = (
+            pair[:, folds].transpose(1, 0, 2) + len(first) * np.arange(repeats)[:, None, None]
+        )
+        cells = Splits.from_folds(split_of_loss.ravel(), repeats * len(first))
         splits = replace(cells, n=n, test_rows=cells.test_rows % n, noun="nested fold")
         scorer = LossScorer([self.loss])
         outcome = run([self.model], [splits], len(splits), Wanted.HELD_OUT, scorer, n_jobs=n_jobs)
-        warnings.update(outcome.warnings[0])
-        table = np.empty(owners.size)
+        warnings.update(outcome.warnings)
+        table = np.empty(split_of_loss.size)
         table[cells.test_rows] = np.concatenate([block[0].held_out for block in outcome.scores[0]])
-        return table.reshape(owners.shape)
+        return table.reshape(split_of_loss.shape)
 
     @np.errstate(all="ignore")
     def _summarise(self, table: FloatArray, folds: IntArray) -> tuple[FloatArray, ...]:

@@ -49,9 +49,7 @@ def label_codes(name: str, values: Any) -> tuple[IntArray, AnyArray]:
     return factor.codes, np.array(factor.levels)
 
 
-def importance_weights(values: Any, model: Model) -> FloatArray | None:
-    if values is None:
-        return getattr(model, "importance", None)
+def importance_weights(values: Any, model: Model) -> FloatArray:
     weights = as_floats("importance", on_rows_used("importance", values, model))
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise InputError("importance must be finite, 0 or more, and not all 0.")

@@ -10,8 +10,9 @@ import pandas as pd
 
 from rparity.arrays import FloatArray, as_floats
 from rparity.data.frames import Factor, as_column
-from rparity.display import Printable, aligned, counted, number
+from rparity.display import Printable, aligned, number, rows_used
 from rparity.errors import InputError
+from rparity.typing import Vector
 from rparity.validation.losses import checked_cost
 
 if TYPE_CHECKING:
@@ -69,19 +70,18 @@ class ThresholdCurve(Printable):
 
     def __str__(self) -> str:
         names = ("auc", "best", "best_error", "mean_error")
-        left_out = f" ({self.n_dropped:,} left out)" if self.n_dropped else ""
         cells = aligned([name, number(getattr(self, name))] for name in names)
-        return f"threshold_curve: {counted(self.n, 'row')}{left_out}\n{cells}"
+        return f"threshold_curve: {rows_used(self.n, self.n_dropped)}\n{cells}"
 
 
 def threshold_curve(
-    y: Any,
-    score: Any,
+    y: Vector,
+    score: Vector,
     *,
     omission: float = 1.0,
     commission: float = 1.0,
-    thresholds: Any = None,
-    importance: Any = None,
+    thresholds: Vector | None = None,
+    importance: Vector | None = None,
 ) -> ThresholdCurve:
     """The error of predicting class 1 wherever `score` is above a threshold, for each threshold.
 
@@ -97,6 +97,15 @@ def threshold_curve(
         By default pROC's: -inf, the midpoints between distinct scores, and inf.
     importance
         A weight for each row.
+
+    Returns
+    -------
+    ThresholdCurve
+        The `auc`, the `best` threshold, and the error at each threshold as `table`.
+
+    See Also
+    --------
+    assess : Gives held-out predictions to use as scores.
 
     Examples
     --------

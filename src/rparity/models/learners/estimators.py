@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from rparity.arrays import AnyArray, FloatArray
 from rparity.errors import InputTypeError
 from rparity.portable import Portable
+
+
+class ScikitLearnEstimator(Protocol):
+    """Anything that scikit-learn can clone and fit."""
+
+    def get_params(self) -> dict[str, Any]: ...
+
+
+#: An estimator, or the pair of functions `fit(X, y)` and `predict(model, X)`.
+EstimatorLike: TypeAlias = ScikitLearnEstimator | Sequence[Callable[..., Any]]
 
 
 @dataclass(frozen=True, eq=False)

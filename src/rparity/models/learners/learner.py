@@ -15,7 +15,13 @@ from rparity.display import Printable, counted
 from rparity.errors import InputError, whole_number
 from rparity.formula import ModelFrame, model_frame
 from rparity.models.contract import Fit, Model, SplitPredictions, Wanted, as_predictions
-from rparity.models.learners.estimators import Estimator, Functions, as_black_box, labels_of
+from rparity.models.learners.estimators import (
+    Estimator,
+    EstimatorLike,
+    Functions,
+    as_black_box,
+    labels_of,
+)
 from rparity.models.updating import FitCall
 from rparity.portable import CloudPickled
 from rparity.rng import RNG, standing_in
@@ -24,7 +30,7 @@ from rparity.user_code import blaming, gathering_warnings
 
 
 def learner(
-    estimator: Any,
+    estimator: EstimatorLike,
     formula: str,
     data: Data,
     *,
@@ -50,6 +56,15 @@ def learner(
     seed
         Makes a random model repeatable. With each fit's rows, it sets every `random_state` that
         is None, and the stream that the model sees if it draws from rparity.
+
+    Returns
+    -------
+    LearnerFit
+        The fit to all rows.
+
+    See Also
+    --------
+    Model : For a model that needs no formula, or that answers many splits at once.
 
     Examples
     --------

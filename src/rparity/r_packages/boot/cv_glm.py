@@ -10,7 +10,7 @@ import numpy as np
 
 from rparity.arrays import AnyArray, FloatArray, IntArray, read_only
 from rparity.data.splits import Splits
-from rparity.display import Printable, aligned, counted, number
+from rparity.display import Printable, aligned, number, rows_used
 from rparity.errors import InputError, InputTypeError, real_number, warn
 from rparity.formula import model_frame
 from rparity.models.contract import Model, Wanted
@@ -18,13 +18,14 @@ from rparity.models.glm.fitting import specify
 from rparity.models.glm.model import GLMModel
 from rparity.portable import Portable
 from rparity.rng import stream
+from rparity.typing import Contrasts, Data, RowArgument, Vector
 from rparity.validation import losses
 from rparity.validation.engine import Scorer, run
-from rparity.validation.losses import Custom, Loss, as_loss
-from rparity.validation.nested import NestedCV, refuse_given_folds
+from rparity.validation.fit_arguments import FitLike, as_model
+from rparity.validation.losses import Custom, Loss, LossLike, as_loss
+from rparity.validation.nested import NestedCV
 from rparity.validation.plans import GivenFolds, Seed
 from rparity.validation.scoring import Cost, LossScorer, Scores, row_losses, split_means
-from rparity.validation.subjects import as_model
 from rparity.validation.uncertainty import Interval
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Delta(NamedTuple):
 class CVResult(Printable):
     """What `cv_glm` returns."""
 
+    #: R's two estimates, `raw` and `adjusted`.
     delta: Delta
     #: The number of folds, after R's adjustment.
     k: int
@@ -72,6 +74,7 @@ class CVResult(Printable):
 
     @property
     def n(self) -> int:
+        """The number of rows used."""
         return self._model.n
 
     @property
@@ -87,7 +90,7 @@ class CVResult(Printable):
         See `Assessment.interval`. A cost of your own must be a mean over rows.
         """
         if self._given_folds:
-            refuse_given_folds()
+            raise InputError(GivenFolds.no_interval)
         loss = self._measure if isinstance(self._measure, Loss) else self._as_loss(self._measure)
         return NestedCV(self._model, loss).interval(self._splits, self.k, level, repeats, n_jobs)
 
@@ -121,10 +124,9 @@ class CVResult(Printable):
         return Custom(self.cost, Portable(of_single_rows))
 
     def __str__(self) -> str:
-        left_out = f" ({self.n_dropped:,} left out)" if self.n_dropped else ""
         delta = aligned([["", *Delta._fields], ["delta", *map(number, self.delta)]])
         lines = [
-            f"cv_glm: {self._plan} on {counted(self.n, 'row')}{left_out}",
+            f"cv_glm: {self._plan} on {rows_used(self.n, self.n_dropped)}",
             f"Cost: {self.cost}",
             delta,
         ]
@@ -134,19 +136,19 @@ class CVResult(Printable):
 
 
 def cv_glm(
-    formula: Any,
-    data: Any = None,
+    formula: str | FitLike,
+    data: Data | None = None,
     *,
     family: Any = None,
     k: int | None = None,
-    cost: Any = None,
-    weights: Any = None,
-    subset: Any = None,
-    offset: Any = None,
-    contrasts: Mapping[str, str] | str | None = None,
+    cost: LossLike | None = None,
+    weights: RowArgument | None = None,
+    subset: RowArgument | None = None,
+    offset: RowArgument | None = None,
+    contrasts: Contrasts | None = None,
     control: Mapping[str, float] | str | None = None,
-    start: Any = None,
-    folds: Any = None,
+    start: RowArgument | None = None,
+    folds: Vector | None = None,
     seed: Seed = None,
     n_jobs: int | None = None,
 ) -> CVResult:
@@ -171,6 +173,19 @@ def cv_glm(
     n_jobs
         The number of joblib workers.
 
+    Returns
+    -------
+    CVResult
+        R's two estimates as `delta`, the folds, and each row's held-out prediction.
+
+    See Also
+    --------
+    assess : Any plan and loss, and procedures that choose a model.
+
+    References
+    ----------
+    Davison and Hinkley (1997). Bootstrap Methods and Their Application, section 6.4.
+
     Examples
     --------
     >>> import rparity as rp
@@ -180,7 +195,8 @@ def cv_glm(
                 raw  adjusted
     delta  24.23151  24.23114
     """
-    frame_options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
+    frame_options: dict[str, Any] = {"weights": weights, "subset": subset, "offset": offset}
+    frame_options["contrasts"] = contrasts
     model: Model
     if isinstance(formula, str):
         frame = model_frame(formula, data, drop_first=True, **frame_options)

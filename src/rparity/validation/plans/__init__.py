@@ -1,21 +1,6 @@
-"""Plans: which rows train and which are held out."""
+"""Plans: which rows train and which are held out. A built-in one draws what its R idiom does."""
 
 from rparity.validation.plans.base import Plan, Seed
-from rparity.validation.plans.given import GivenFolds, bound_plan
-from rparity.validation.plans.making import bootstrap, holdout, kfold, loo
-from rparity.validation.plans.schemes import Bootstrap, Holdout, KFold, LeaveOneOut
+from rparity.validation.plans.given import GivenFolds, PlanLike, bound_plan
 
-__all__ = [
-    "Bootstrap",
-    "GivenFolds",
-    "Holdout",
-    "KFold",
-    "LeaveOneOut",
-    "Plan",
-    "Seed",
-    "bootstrap",
-    "bound_plan",
-    "holdout",
-    "kfold",
-    "loo",
-]
+__all__ = ["GivenFolds", "Plan", "PlanLike", "Seed", "bound_plan"]

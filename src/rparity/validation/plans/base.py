@@ -4,27 +4,43 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from rparity.arrays import AnyArray, IntArray
 from rparity.data.splits import Splits
 from rparity.display import Printable
-from rparity.errors import InputError
+from rparity.errors import InputError, InputTypeError, whole_number
 from rparity.models.contract import Model
 from rparity.rng import RNG, stream
+from rparity.typing import Vector
 from rparity.validation.row_arguments import label_codes, on_rows_used, own_copy
 
 Seed = int | RNG | None
+IntervalKind = Literal["nested", "held_out"] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Plan(Printable, ABC):
-    """A way of splitting rows. It is also a scikit-learn splitter: pass it as `cv=`."""
+    """A way of splitting rows. It is also a scikit-learn splitter: pass it as `cv=`.
 
+    For a plan of your own, write `splits_per_repeat`, `_draw_once` and `_title`, and set `pooling`
+    and, if one suits it, `interval`.
+    """
+
+    #: "rows" averages all held-out losses. "bootstrap" first averages each row's losses, and also
+    #: gives the optimism and the .632 estimates. A plan that repeats training rows must say which.
+    pooling: ClassVar[Literal["rows", "bootstrap"] | None] = None
+    #: Why there is no `interval`, if there is none.
+    no_interval: ClassVar[str] = (
+        "There is no valid interval for this plan ({plan}), whose splits overlap. "
+        "Assess with rp.kfold(10) instead."
+    )
+
+    #: How many times the splits are drawn.
     repeats: int = 1
     #: One value a row. Once the plan is bound to a model, codes from 0 for the rows used.
     groups: Any = None
@@ -33,14 +49,31 @@ class Plan(Printable, ABC):
     seeds: tuple[int | RNG, ...] = ()
 
     @abstractmethod
-    def splits_per_repeat(self, n: int) -> int: ...
+    def splits_per_repeat(self, n: int) -> int:
+        """How many splits one draw makes of n rows."""
+
+    @property
+    def interval(self) -> IntervalKind:
+        """The interval that suits: "nested" for random folds, "held_out" for a single test set."""
+        return None
+
+    @property
+    def is_three_way(self) -> bool:
+        """Whether the first of two splits chooses among candidates, and the second assesses."""
+        return False
+
+    @property
+    def one_row_each(self) -> bool:
+        """Whether each split holds out one row and trains on the rest: a model may be quicker."""
+        return False
 
     def _draw_once(self, n: int, rng: RNG, repeat: int) -> Splits:
         """One repeat's splits, unless `draw` is overridden."""
         raise NotImplementedError
 
     @abstractmethod
-    def _title(self) -> str: ...
+    def _title(self) -> str:
+        """The plan's name in a printout."""
 
     def __str__(self) -> str:
         traits = ["stratified"] * (self.strata is not None) + ["by group"] * (
@@ -49,6 +82,7 @@ class Plan(Printable, ABC):
         return ", ".join([self._title(), *traits])
 
     def count(self, n: int) -> int:
+        """How many splits all repeats make of n rows."""
         return self.repeats * self.splits_per_repeat(n)
 
     def bind(self, model: Model, groups: Any = None) -> Self:
@@ -74,7 +108,13 @@ class Plan(Printable, ABC):
         for repeat in range(self.repeats):
             if repeat < len(self.seeds):
                 rng = stream(copy.deepcopy(self.seeds[repeat]))
-            yield self._draw_once(n, rng, repeat)
+            splits = self._draw_once(n, rng, repeat)
+            if self.pooling is None and any(len(set(t)) < len(t) for t in splits.train_rows or ()):
+                raise InputError(
+                    f"{type(self).__name__} repeats training rows, so it must say how it is "
+                    'pooled. Set pooling = "bootstrap" or pooling = "rows" in its class.'
+                )
+            yield splits
 
     def split(
         self, X: Any, y: Any = None, groups: Any = None
@@ -146,9 +186,37 @@ class Plan(Printable, ABC):
 
 
 def _is_continuous(distinct: AnyArray, n: int) -> bool:
+    """Whether strata would be too thin. Whole numbers are taken for labels more readily."""
     rows_each = 2 if (distinct == distinct.round()).all() else 10
     return len(distinct) > max(4, n // rows_each)
 
 
 def row_count(X: Any) -> int:
     return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def plan_settings(
+    repeats: int | None,
+    groups: Vector | None,
+    strata: Vector | bool | None,
+    seed: Seed,
+    seeds: Iterable[int | RNG] | None,
+) -> dict[str, Any]:
+    """The arguments that all plans share, checked and copied, as the fields of `Plan`."""
+    if seeds is not None and not isinstance(seeds, Iterable):
+        raise InputTypeError(
+            f"seeds must list one seed a repeat; got {seeds!r}. For one, use seed=."
+        )
+    listed = copy.deepcopy((() if seed is None else (seed,)) if seeds is None else tuple(seeds))
+    if seeds is not None and (seed is not None or repeats not in (None, len(listed)) or not listed):
+        raise InputError("seeds gives one seed a repeat; leave out seed and repeats.")
+    for each in listed:
+        stream(each)
+    if strata is not None and not isinstance(strata, bool):
+        strata = own_copy("strata", strata)
+    return {
+        "repeats": max(len(listed), 1) if repeats is None else whole_number("repeats", repeats, 1),
+        "groups": None if groups is None else own_copy("groups", groups),
+        "strata": None if strata is False else strata,
+        "seeds": listed,
+    }

@@ -6,7 +6,7 @@ import copy
 import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -15,8 +15,24 @@ from rparity.data.splits import Splits
 from rparity.errors import InputError, InputTypeError
 from rparity.models.contract import Model
 from rparity.rng import RNG, stream
+from rparity.typing import Vector
 from rparity.validation.plans.base import Plan, Seed
 from rparity.validation.row_arguments import label_codes, on_rows_used
+
+
+class Splitter(Protocol):
+    """A scikit-learn splitter, such as `KFold(10)`."""
+
+    def split(self, X: Any, y: Any, groups: Any) -> Iterable[tuple[Any, Any]]: ...
+
+
+#: A plan, one fold label a row, a splitter, or pairs of training and test rows.
+PlanLike: TypeAlias = Plan | Vector | Splitter | Iterable[tuple[Vector, Vector]]
+
+GIVEN_FOLDS_HAVE_NO_INTERVAL = (
+    "An interval needs folds that can be drawn again, and your own may keep related rows "
+    "together. Use assess with rp.kfold(10), or rp.kfold(10, groups=...) for related rows."
+)
 
 
 def bound_plan(plan: Any, model: Model, groups: Any, seed: Seed) -> Plan:
@@ -64,6 +80,7 @@ class GivenFolds(Plan):
 
     codes: IntArray
     labels: AnyArray
+    pooling, no_interval = "rows", GIVEN_FOLDS_HAVE_NO_INTERVAL
 
     @classmethod
     def of(cls, argument: str, labels: Any, model: Model) -> GivenFolds:
@@ -94,6 +111,7 @@ class GivenSplits(Plan):
     pieces: Sequence[Splits]
     splitter: Any = None
     y: AnyArray | None = None
+    pooling, no_interval = "rows", GIVEN_FOLDS_HAVE_NO_INTERVAL
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "repeats", _count_repeats(self.pieces))

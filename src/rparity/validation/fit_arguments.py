@@ -1,13 +1,23 @@
-"""What can be validated: our fits, and statsmodels'."""
+"""The argument `fit`: one of ours, one from statsmodels, or a user's own `Model`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from rparity.display import number
 from rparity.errors import InputError, InputTypeError
 from rparity.models.contract import Assessable, Model
+
+
+class StatsmodelsFit(Protocol):
+    """What a statsmodels model's `fit()` returns."""
+
+    @property
+    def params(self) -> Any: ...
+
+
+FitLike: TypeAlias = Assessable | Model | StatsmodelsFit
 
 
 def as_model(fit: Any, argument: str = "fit") -> Model:
@@ -32,8 +42,14 @@ def as_model(fit: Any, argument: str = "fit") -> Model:
     )
 
 
-def require_same_data(names: Sequence[Any], models: Sequence[Model]) -> None:
-    """Refuse candidates whose errors would not be comparable."""
+def as_models(fits: Sequence[FitLike], names: Sequence[object]) -> list[Model]:
+    """The models behind some fits. Refuses candidates whose errors would not be comparable."""
+    if not fits:
+        raise InputError("There are no candidates; give at least one.")
+    models = [
+        as_model(fit, "fit" if name == "fit" else f"Candidate {candidate_label(name)}")
+        for name, fit in zip(names, fits, strict=True)
+    ]
     first = models[0]
     for name, model in zip(names[1:], models[1:], strict=True):
         both = f"Candidates {candidate_label(names[0])} and {candidate_label(name)}"
@@ -47,7 +63,9 @@ def require_same_data(names: Sequence[Any], models: Sequence[Model]) -> None:
                 f"{both} have different responses, so their errors cannot be compared. Give them "
                 "the same response, on the same scale and in the same row order."
             )
+    return models
 
 
-def candidate_label(value: Any) -> str:
+def candidate_label(value: object) -> str:
+    """A candidate's value or name, as printouts and messages show it."""
     return number(value) if isinstance(value, float) else str(value)

@@ -1,0 +1,108 @@
+"""What `tune` and `compare` share: several candidates, scored on the same splits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rparity.arrays import FloatArray
+from rparity.display import Printable, aligned, counted, number
+from rparity.models.contract import Assessable, Likelihood, Model
+from rparity.selection.choice import (
+    ChoosingModel,
+    Rule,
+    lowest,
+)
+from rparity.validation.assess import assess_all
+from rparity.validation.assessment import Assessment
+from rparity.validation.criteria import likelihood_of
+from rparity.validation.fit_arguments import FitLike, candidate_label
+
+if TYPE_CHECKING:
+    pass
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection(Printable, Assessable):
+    """Candidates scored on the same splits. `assess` takes it, and chooses again in each split."""
+
+    #: The values or names of the candidates, with their fits and assessments in the same order.
+    values: tuple[Any, ...]
+    fits: tuple[Any, ...]
+    assessments: tuple[Assessment, ...]
+    #: After a three-way holdout, the best candidate on the rows that took no part in the choice.
+    final: Assessment | None
+
+    @property
+    def best(self) -> Any:
+        """The candidate with the lowest error."""
+        return self.values[lowest(self.assessments)]
+
+    @property
+    def best_fit(self) -> Any:
+        """Its fit to all rows."""
+        return self.fits[lowest(self.assessments)]
+
+    @property
+    def repeat_errors(self) -> FloatArray:
+        """The error of each repeat and candidate: repeats x candidates."""
+        return np.column_stack([assessment.repeat_errors for assessment in self.assessments])
+
+    @property
+    def _model(self) -> Model:
+        return ChoosingModel(self.assessments, self._rule, map(candidate_label, self.values))
+
+    @property
+    def _rule(self) -> Rule:
+        """How the procedure chooses."""
+        return lowest
+
+    @property
+    def _likelihood(self) -> Likelihood | None:
+        return likelihood_of(self.fits[self._rule(self.assessments)])
+
+    @property
+    def _lent(self) -> dict[str, Any]:
+        """The arguments that `assess` takes from this result, unless it is given others."""
+        first = self.assessments[0]
+        shared = first._resampling
+        return {"loss": {first.loss: shared.losses[first.loss]}, "importance": shared.importance}
+
+    def _columns(self) -> dict[str, list[float]]:
+        _, *others = self.assessments[0]._scores
+        columns = {
+            "error": [a.error for a in self.assessments],
+            "training_error": [a.training_error for a in self.assessments],
+        }
+        return columns | {
+            f"error_{name}": [a[name].error for a in self.assessments] for name in others
+        }
+
+    def _text(self, function: str, label: str, columns: Mapping[str, Sequence[float]]) -> str:
+        first = self.assessments[0]
+        cells = zip(
+            map(candidate_label, self.values),
+            *(map(number, c) for c in columns.values()),
+            strict=True,
+        )
+        text = (
+            f"{function}: {first.plan}, on {counted(len(first.y), 'row')}, {first.loss} loss\n"
+            f"{aligned([[label, *columns], *cells])}\nBest: {candidate_label(self.best)}"
+        )
+        if self.final is not None:
+            text += f", with error {number(self.final.error)} on the rows kept to assess"
+        return text
+
+
+def assess_candidates(
+    values: Sequence[Any], fits: Sequence[FitLike], *arguments: Any
+) -> tuple[tuple[Any, ...], tuple[Any, ...], tuple[Assessment, ...], Assessment | None]:
+    """The fields of a `Selection`. `arguments` are those of `assess_all`, from the plan on."""
+    assessments, final = assess_all(fits, values, *arguments), None
+    if assessments[0].plan.is_three_way:
+        whole, assessments = assessments, [a._only_split(0) for a in assessments]
+        final = whole[lowest(assessments)]._only_split(1)
+    return tuple(values), tuple(fits), tuple(assessments), final
