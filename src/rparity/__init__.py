@@ -42,20 +42,20 @@ if TYPE_CHECKING:
     from rparity.rng.shared import sample as sample
     from rparity.rng.shared import sample_rows as sample_rows
     from rparity.rng.shared import set_seed as set_seed
-    from rparity.selection.tune import Comparison as Comparison
+    from rparity.selection.compare import Comparison as Comparison
+    from rparity.selection.compare import compare as compare
     from rparity.selection.tune import Tuning as Tuning
-    from rparity.selection.tune import compare as compare
     from rparity.selection.tune import tune as tune
     from rparity.validation import losses as losses
     from rparity.validation.assess import assess as assess
     from rparity.validation.assessment import Assessment as Assessment
-    from rparity.validation.criteria import covariance_optimism as covariance_optimism
     from rparity.validation.criteria import criteria as criteria
+    from rparity.validation.optimism import covariance_optimism as covariance_optimism
     from rparity.validation.plans.base import Plan as Plan
-    from rparity.validation.plans.making import bootstrap as bootstrap
-    from rparity.validation.plans.making import holdout as holdout
-    from rparity.validation.plans.making import kfold as kfold
-    from rparity.validation.plans.making import loo as loo
+    from rparity.validation.plans.bootstrap import bootstrap as bootstrap
+    from rparity.validation.plans.holdout import holdout as holdout
+    from rparity.validation.plans.kfold import kfold as kfold
+    from rparity.validation.plans.loo import loo as loo
     from rparity.validation.thresholds import threshold_curve as threshold_curve
 
 __version__ = "0.1.0"
@@ -88,12 +88,17 @@ _NAMES = {
     "r_packages.bootstrap": ("bootpred", "crossval"),
     "rng.generator": ("RNG",),
     "rng.shared": ("rbinom", "rnorm", "runif", "sample", "sample_rows", "set_seed"),
-    "selection.tune": ("Comparison", "Tuning", "compare", "tune"),
+    "selection.compare": ("Comparison", "compare"),
+    "selection.tune": ("Tuning", "tune"),
     "validation.assess": ("assess",),
     "validation.assessment": ("Assessment",),
-    "validation.criteria": ("covariance_optimism", "criteria"),
+    "validation.criteria": ("criteria",),
+    "validation.optimism": ("covariance_optimism",),
     "validation.plans.base": ("Plan",),
-    "validation.plans.making": ("bootstrap", "holdout", "kfold", "loo"),
+    "validation.plans.bootstrap": ("bootstrap",),
+    "validation.plans.holdout": ("holdout",),
+    "validation.plans.kfold": ("kfold",),
+    "validation.plans.loo": ("loo",),
     "validation.thresholds": ("threshold_curve",),
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}

@@ -8,7 +8,7 @@ from rparity.errors import FitError
 from rparity.models.loess import LoessFit, loess
 from rparity.rng import RNG
 from rparity.selection.tune import Tuning, tune
-from rparity.validation.plans import kfold
+from rparity.validation.plans.kfold import kfold
 
 _PASSED_ON = ("degree", "family", "surface", "weights", "subset")
 _REPORTED = ("formula", "span", "n", "enp", "s", "trace_hat", "rows", "fitted")
