@@ -122,9 +122,8 @@ class LearnerModel(Model):
         return self.apply(self.trained, self.frame.matrix, "all rows", decide=True)
 
     def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
-        self.frame.check_levels(split, wanted is not Wanted.HELD_OUT)
-        ((_, matrix),) = self.frame.split_matrices(split, span_only=False)
-        name, test = split.name(0), split.test_rows
+        ((_, frame),) = self.frame.by_training_set(split, wanted is not Wanted.HELD_OUT)
+        name, test, matrix = split.name(0), split.test_rows, frame.matrix
 
         def answer(decide: bool) -> SplitPredictions:
             if wanted is Wanted.HELD_OUT:
