@@ -20,22 +20,32 @@ round alike. It checks no index, and a division by zero gives inf or NaN where P
 import hashlib
 import threading
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from rparity import __version__
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_unknown_to_numba: list[Callable[..., Any]] = []
+_unknown_to_numba: list[tuple[Callable[..., Any], bool]] = []
 _lock = threading.Lock()
 
 
-def kernel(function: Function) -> Function:
-    """Mark a function as one that `compiled` takes and other kernels may call. It is unchanged."""
-    _unknown_to_numba.append(function)
+@overload
+def kernel(function: Function) -> Function: ...
+@overload
+def kernel(*, reorder_sums: bool) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, *, reorder_sums: bool = False) -> Any:
+    """Mark a function as one that `compiled` takes and other kernels may call. It is unchanged.
+
+    With `reorder_sums`, a kernel that others call may sum with vector instructions. Its last bits
+    then depend on the processor, as those of BLAS do.
+    """
+    if function is None:
+        return partial(kernel, reorder_sums=reorder_sums)
+    _unknown_to_numba.append((function, reorder_sums))
     return function
 
 
@@ -54,7 +64,9 @@ def _dispatcher(function: FunctionType) -> Any:
 
     with _lock:
         while _unknown_to_numba:
-            register_jitable(error_model="numpy")(_unknown_to_numba.pop())
+            callee, reorders = _unknown_to_numba.pop()
+            fastmath = {"reassoc", "contract"} if reorders else False
+            register_jitable(error_model="numpy", fastmath=fastmath)(callee)
 
     # numba renews its cache only when the kernel's own file changes, and so would keep an old
     # callee from another file. It names the cache after the function, so the name carries a digest.
