@@ -1,25 +1,6 @@
 """R's random stream, draw for draw: seeding, sampling and distributions."""
 
 from rparity.rng.generator import RNG
-from rparity.rng.shared import (
-    rbinom,
-    rnorm,
-    runif,
-    sample,
-    sample_rows,
-    set_seed,
-    standing_in,
-    stream,
-)
+from rparity.rng.shared import standing_in, stream
 
-__all__ = [
-    "RNG",
-    "rbinom",
-    "rnorm",
-    "runif",
-    "sample",
-    "sample_rows",
-    "set_seed",
-    "standing_in",
-    "stream",
-]
+__all__ = ["RNG", "standing_in", "stream"]

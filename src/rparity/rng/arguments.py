@@ -24,8 +24,6 @@ LARGEST_POPULATION = 4_500_000_000_000_000
 
 def checked_seed(seed: Any) -> int:
     """A seed that R's `set.seed` takes."""
-    if type(seed) is int and abs(seed) <= INT_MAX:
-        return seed
     if (isinstance(seed, int) and abs(seed) > INT_MAX) or abs(real_number("seed", seed)) > INT_MAX:
         raise InputError(f"seed must be between -{INT_MAX} and {INT_MAX}, as in R; got {seed!r}.")
     if seed != int(seed):
@@ -37,8 +35,6 @@ def checked_seed(seed: Any) -> int:
 
 def draw_count(name: str, value: Any) -> int:
     """How many draws to make. A fraction is dropped, as R does in `sample(n, 0.7 * n)`."""
-    if type(value) is int and 0 <= value <= INT_MAX:
-        return value
     if not 0 <= real_number(name, value) <= INT_MAX:
         raise InputError(f"{name} must be between 0 and {INT_MAX}; got {value!r}.")
     return int(value)
@@ -46,7 +42,7 @@ def draw_count(name: str, value: Any) -> int:
 
 def population_size(name: str, value: Any) -> int:
     """How many items there are to draw from."""
-    n = value if type(value) is int and value >= 0 else whole_number(name, value)
+    n = whole_number(name, value)
     if n > LARGEST_POPULATION:
         raise InputError(f"{name} must be at most 4.5e15, as in R; got {value!r}.")
     return n
@@ -80,7 +76,7 @@ def population(x: Any) -> range | AnyArray:
 
 def sample_size(n: int, size: Any, replace: Any) -> int:
     """The size of a sample that can be drawn from `n` items."""
-    if replace is not False and not isinstance(replace, bool | np.bool_):
+    if not isinstance(replace, bool | np.bool_):
         raise InputTypeError(f"replace must be True or False; got {replace!r}.")
     count = draw_count("size", n if size is None else size)
     if count > n:

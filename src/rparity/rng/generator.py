@@ -1,10 +1,9 @@
 """A private random stream with R's functions as its methods."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -47,8 +46,6 @@ class RNG:
     array([3, 4, 5, 7])
     """
 
-    __slots__ = ("_lock", "_rounding", "_source")
-
     def __init__(self, seed: int | None, sample_kind: str = "Rejection") -> None:
         self._lock = threading.Lock()
         self._rounding = False
@@ -64,16 +61,11 @@ class RNG:
 
     def __getstate__(self) -> tuple[Twister, bool]:
         with self._lock:
-            return self._source.copy(), self._rounding
+            return copy(self._source), self._rounding
 
     def __setstate__(self, state: tuple[Twister, bool]) -> None:
         self._lock = threading.Lock()
         self._source, self._rounding = state
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> RNG:
-        twin = object.__new__(type(self))
-        twin.__setstate__(self.__getstate__())
-        return twin
 
     def set_seed(self, seed: int | None, sample_kind: str | None = None) -> None:
         """Restart this stream; see `rparity.set_seed`."""
@@ -99,7 +91,7 @@ class RNG:
             with self._lock:
                 chosen = weighted_indices(self._source, weights, count, replace, self._rounding)
         if isinstance(items, range):
-            return (chosen if items.step == 1 else chosen * items.step) + items.start
+            return chosen * items.step + items.start
         return items[chosen]
 
     def sample_rows(self, n: int, size: float | None = None, replace: bool = False) -> IntArray:
@@ -115,7 +107,7 @@ class RNG:
         n = arguments.draw_count("n", n)
         low = arguments.parameter("min", min, n)
         width = arguments.parameter("max", max, n) - low
-        if width < 0 if isinstance(width, float) else (width < 0).any():
+        if np.less(width, 0).any():
             offender = arguments.first_offender(width, width < 0)
             raise InputError(f"max must be at least min; max - min is {offender}.")
         return self._shift_and_scale(Twister.uniforms, n, low, width)
@@ -130,7 +122,7 @@ class RNG:
         """Draw binomial counts; see `rparity.rbinom`."""
         n = arguments.draw_count("n", n)
         trials = arguments.parameter("size", size, n, 0, arguments.LARGEST_POPULATION)
-        if trials % 1 if isinstance(trials, float) else (trials != np.floor(trials)).any():
+        if (trials != np.floor(trials)).any():
             offender = arguments.first_offender(trials, trials % 1 != 0)
             raise InputError(f"size must be a whole number of trials; got {offender}.")
         chance = arguments.parameter("prob", prob, n, 0, 1)
@@ -141,15 +133,12 @@ class RNG:
         self, draw: Callable[[Twister, int], FloatArray], n: int, shift: Any, scale: Any
     ) -> FloatArray:
         """shift + scale x draws. Where the scale is 0, R draws nothing."""
-        one_scale = isinstance(scale, float)
         with self._lock:
-            if scale if one_scale else scale.all():
+            if np.not_equal(scale, 0).all():
                 values = draw(self._source, n)
             else:
                 values, varies = np.zeros(n), np.flatnonzero(scale)
                 values[varies] = draw(self._source, len(varies))
-        if not (one_scale and scale == 1):
-            values *= scale
-        if not (isinstance(shift, float) and shift == 0):
-            values += shift
+        values *= scale
+        values += shift
         return values

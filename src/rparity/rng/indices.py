@@ -164,18 +164,11 @@ def _accepted(margins: IntArray) -> BoolArray:
 
     Most succeed or fail whatever came before. The rest pose the same problem, much smaller.
     """
-    if len(margins) <= 100:  # too few to repay NumPy's cost per call
-        successes, outcomes = 0, bytearray(len(margins))
-        for place, margin in enumerate(margins.tolist()):
-            if successes < margin:
-                successes += 1
-                outcomes[place] = 1
-        return np.frombuffer(outcomes, bool)
     accepted = margins > np.arange(len(margins))
     rest = (~accepted).nonzero()[0]
     margins = margins[rest] - rest + np.arange(len(rest))
-    doubtful = (margins > 0).nonzero()[0]
-    accepted[rest[doubtful]] = _accepted(margins[doubtful])
+    if len(doubtful := (margins > 0).nonzero()[0]):
+        accepted[rest[doubtful]] = _accepted(margins[doubtful])
     return accepted
 
 

@@ -33,19 +33,7 @@ def standing_in(rng: RNG) -> Iterator[RNG]:
 def stream(seed: int | RNG | None) -> RNG:
     """The stream that a `seed` argument stands for.
 
-    Parameters
-    ----------
-    seed : int, RNG or None
-        None is the shared stream, a number is a new private `RNG`, and an `RNG` is itself.
-
-    Returns
-    -------
-    RNG
-
-    Examples
-    --------
-    >>> stream(1).sample(10, 4)
-    array([9, 4, 7, 1])
+    None is the shared stream, a number is a new private `RNG`, and an `RNG` is itself.
     """
     if seed is None:
         return _shared.get()

@@ -1,7 +1,5 @@
 """The Mersenne Twister as R seeds it, as a stream of 32-bit words that can be read ahead."""
 
-from __future__ import annotations
-
 import threading
 from typing import Any
 
@@ -42,18 +40,13 @@ _engine = _Engine()
 class Twister:
     """A position in the stream. Its buffer is never written to, so copies can share it."""
 
-    __slots__ = ("_buffer", "_position", "_seed")
-
     def __init__(self, seed: int, buffer: Words = _NO_WORDS, position: int = 0) -> None:
         self._seed = seed
         self._buffer = buffer
         self._position = position
 
-    def copy(self) -> Twister:
-        """An independent stream at the same position."""
-        return Twister(self._seed, self._buffer, self._position)
-
     def __reduce__(self) -> tuple[Any, ...]:
+        # A copy needs only the unread words, and the last 624, which hold the state.
         start = max(min(self._position, len(self._buffer) - _STATE_SIZE), 0)
         return Twister, (self._seed, self._buffer[start:], self._position - start)
 
