@@ -108,7 +108,7 @@ def test_a_frame_pickles_and_owns_its_data(n):
             np.testing.assert_array_equal(getattr(got, name), getattr(want, name))
         np.testing.assert_allclose(got.new_matrix(original)[0], want.matrix, atol=1e-14)
         np.testing.assert_array_equal(
-            next(got.split_matrices(splits))[1], next(want.split_matrices(splits))[1]
+            *(next(each.by_training_set(splits, False))[1].matrix for each in (got, want))
         )
 
 

@@ -85,4 +85,4 @@ def test_learning_again_needs_no_registration():
     registered.REGISTERED.clear()
     validated = frame.for_validation()
     np.testing.assert_array_equal(validated.matrix, want)
-    assert len(list(validated.split_matrices(Splits.from_folds(np.arange(3), 3)))) == 3
+    assert len(list(validated.by_training_set(Splits.from_folds(np.arange(3), 3), True))) == 3

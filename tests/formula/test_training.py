@@ -42,14 +42,14 @@ FORMULAS = [
 
 @pytest.mark.parametrize("plan", plans())
 @pytest.mark.parametrize("formula", FORMULAS)
-def test_split_matrices_are_those_of_a_refit(formula, plan):
+def test_the_matrices_are_those_of_a_refit(formula, plan):
     frame, splits = model_frame(formula, DATA), plans()[plan]
     refits = [
         model_frame(formula, DATA.iloc[splits.train(j)]).new_matrix(DATA)[0]
         for j in range(len(splits))
     ]
     for span_only in (False, True):
-        groups = list(frame.split_matrices(splits, span_only))
+        groups = [(at, each.matrix) for at, each in frame.by_training_set(splits, True, span_only)]
         assert sorted(np.concatenate([which for which, _ in groups])) == list(range(len(splits)))
         for which, matrix in groups:
             for want in (refits[j] for j in which):
@@ -66,15 +66,15 @@ def test_split_matrices_are_those_of_a_refit(formula, plan):
 )
 def test_the_matrix_itself_serves_when_the_span_stays(formula):
     frame = model_frame(formula, DATA)
-    ((which, matrix),) = frame.split_matrices(plans()["folds"])
-    assert matrix is frame.matrix
+    ((which, each),) = frame.by_training_set(plans()["folds"], False, span_only=True)
+    assert each is frame
     assert which.tolist() == [0, 1, 2, 3, 4]
 
 
 def test_leave_one_out_shares_a_few_sets_of_knots():
     x = np.random.default_rng(1).normal(size=2000)
     frame = model_frame("y ~ ns(x, 4)", {"y": x, "x": x})
-    assert len(list(frame.split_matrices(Splits.from_folds(np.arange(2000), 2000)))) <= 9
+    assert len(list(frame.by_training_set(Splits.from_folds(np.arange(2000), 2000), False))) <= 9
 
 
 @pytest.mark.parametrize("term", R["relearned"])
@@ -160,4 +160,4 @@ def test_a_lacking_level_matters_only_where_it_is_predicted():
 def test_a_basis_that_a_training_set_cannot_have_names_the_fold():
     frame = model_frame("y ~ ns(x, 1)", {"y": [1, 2, 3, 4], "x": [1, 1, 1, 2]})
     with pytest.raises(rp.InputError, match="In the training rows of fold 3: A spline needs two"):
-        list(frame.split_matrices(Splits.from_folds(np.arange(4), 4)))
+        list(frame.by_training_set(Splits.from_folds(np.arange(4), 4), False))

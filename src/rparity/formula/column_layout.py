@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -18,8 +18,8 @@ from rparity.errors import InputError
 from rparity.formula.contrasts import (
     Coding,
     Scheme,
-    code_cells,
     coding,
+    contrast_matrix,
     default_scheme,
     requested_by,
 )
@@ -69,62 +69,35 @@ class ColumnLayout:
                 names += [":".join(cell[::-1]) for cell in product(*each)]
         return tuple(names)
 
-    def allocate(self, n: int) -> FloatArray:
+    def matrix(self, n: int, value_of: Callable[[str], Value]) -> FloatArray:
+        """The design matrix of n rows, in Fortran order. Missing values give NaN."""
         if n * self.width > MAX_ELEMENTS:
             raise InputError(
                 f"The design matrix would have {n:,} rows and {self.width:,} columns, past the "
                 f"limit of {MAX_ELEMENTS:,} values. Check for a factor with a level for each row."
             )
-        return np.empty((n, self.width), order="F")
-
-    def fill(
-        self,
-        matrix: FloatArray,
-        values: Mapping[str, Value],
-        blocks: Iterable[TermColumns] | None = None,
-    ) -> None:
-        """Write the intercept and the given blocks, or all. Missing values give NaN."""
-        columns = matrix.T
+        columns = np.empty((self.width, n))
         if self.intercept:
             columns[0] = 1.0
-        for parts, start, stop in self.blocks if blocks is None else blocks:
-            value = values[parts[0].variable]
-            if len(parts) == 1 and parts[0].coding is None:
-                columns[start:stop] = numbers(value).T
-            else:
-                _fill_products(columns[start:stop], parts, values)
+        for parts, start, stop in self.blocks:
+            *earlier, last = (_columns_of(part, value_of(part.variable)) for part in parts)
+            if not earlier:
+                columns[start:stop] = last
+                continue
+            with np.errstate(all="ignore"):
+                faster = reduce(lambda a, b: (b[:, None] * a).reshape(len(a) * len(b), n), earlier)
+                out = columns[start:stop].reshape(len(last), len(faster), n)
+                np.multiply(last[:, None], faster, out=out)
+        return columns.T
 
 
-def _fill_products(
-    out: FloatArray, parts: tuple[CodedVariable, ...], values: Mapping[str, Value]
-) -> None:
-    n = out.shape[1]
-    # An axis for each part, the last part first, and then one for the rows.
-    widths = [len(part.suffixes) for part in parts[::-1]]
-    grid = out.reshape(*(width for width in widths if width > 1), n)
-    wide = [part for part in parts[::-1] if len(part.suffixes) > 1]
-
-    def spread(table: FloatArray, among: list[CodedVariable]) -> FloatArray:
-        return table.reshape(*(len(part.suffixes) if part in among else 1 for part in wide), n)
-
-    coded = [part for part in parts if part.coding is not None]
-    factors = [value for part in coded if isinstance(value := values[part.variable], Factor)]
-    if coded:
-        codings = tuple(part.coding for part in coded if part.coding)
-        table, cells = code_cells(codings, [np.maximum(factor.codes, 0) for factor in factors])
-        if len(table) == len(out):
-            table.take(cells, axis=1, out=out, mode="clip")
-        else:
-            grid[...] = spread(table.take(cells, axis=1), coded)
-    else:
-        out[...] = 1.0
-    with np.errstate(all="ignore"):
-        for part in parts:
-            if part.coding is None:
-                grid *= spread(numbers(values[part.variable]).T, [part])
-    for factor in factors:
-        if (missing := missing_in(factor)).any():
-            out[:, missing] = np.nan
+def _columns_of(part: CodedVariable, value: Value) -> FloatArray:
+    """A variable's columns x rows."""
+    if part.coding is None or not isinstance(value, Factor):
+        return np.atleast_2d(numbers(value).T)
+    columns = contrast_matrix(part.coding).T.take(value.codes, axis=1)
+    columns[:, missing_in(value)] = np.nan
+    return columns
 
 
 def lay_out(

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from collections.abc import Mapping
-from functools import lru_cache
-from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray, read_only
+from rparity.arrays import FloatArray, IntArray
 from rparity.data.factors import Factor
 from rparity.data.frames import Table
 from rparity.errors import InputError, InputTypeError, did_you_mean, one_of, warn
@@ -21,7 +18,6 @@ _SCHEMES = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "cont
 _KEEP_CONTRASTS = ("I", "identity", "as.factor")
 _MAX_POLY_LEVELS = 95  # the limit of R's contr.poly
 _EXACT_POLY_LEVELS = 22  # past it, R's QR finds the powers of 1, 2, ... to be collinear
-_CACHED_CELLS = 64  # a cached table of so many combinations of levels takes at most 32 KB
 
 
 class StoredContrasts(NamedTuple):
@@ -175,54 +171,16 @@ def _chosen_schemes(
     return schemes
 
 
-def code_cells(codings: tuple[Coding, ...], codes: list[IntArray]) -> tuple[FloatArray, IntArray]:
-    """The columns of an interaction of factors: a table of columns x cells, and each row's cell.
-
-    patsy codes each distinct combination of levels once, however many rows have it.
-    """
-    sizes = [each.size for each in codings]
-    cells = np.ravel_multi_index(codes, sizes) if len(codes) > 1 else codes[0]
-    if prod(sizes) <= _CACHED_CELLS:
-        return _every_cell(codings), cells
-    present, cells = np.unique(cells, return_inverse=True)
-    return _table(codings, present), cells
-
-
-@lru_cache(maxsize=256)
-def _every_cell(codings: tuple[Coding, ...]) -> FloatArray:
-    return read_only(_table(codings, np.arange(prod([each.size for each in codings]))))
-
-
-def _contrast_matrix(each: Coding) -> Any:
+def contrast_matrix(each: Coding) -> FloatArray:
+    """A row for each level, and a column for each of the factor's columns."""
     import patsy
 
     if isinstance(each.scheme, StoredContrasts):
-        return patsy.ContrastMatrix(np.transpose(each.scheme.columns), list(each.scheme.names))
+        return np.transpose(each.scheme.columns)
     levels = list(range(each.size))
     if each.scheme == "dummy":
-        return patsy.Treatment().code_with_intercept(levels)
+        return patsy.Treatment().code_with_intercept(levels).matrix
     if each.scheme == "contr.treatment":
-        return patsy.Treatment(each.base).code_without_intercept(levels)
+        return patsy.Treatment(each.base).code_without_intercept(levels).matrix
     others = {"contr.sum": patsy.Sum, "contr.helmert": patsy.Helmert, "contr.poly": patsy.Poly}
-    return others[each.scheme]().code_without_intercept(levels)
-
-
-def _table(codings: tuple[Coding, ...], cells: IntArray) -> FloatArray:
-    import pandas as pd
-    import patsy
-
-    matrices = [_contrast_matrix(each) for each in codings]
-    if len(codings) == 1:
-        return matrices[0].matrix.T.take(cells, axis=1)
-    sizes = [each.size for each in codings]
-    factors = [patsy.LookupFactor(str(i)) for i in range(len(codings))]
-    width = prod(each.width for each in codings)
-    subterm = patsy.SubtermInfo(factors, dict(zip(factors, matrices, strict=True)), width)
-    infos, data = {}, {}
-    for factor, size, codes in zip(factors, sizes, np.unravel_index(cells, sizes), strict=True):
-        infos[factor] = patsy.FactorInfo(factor, "categorical", {}, categories=range(size))
-        data[factor.name()] = pd.Categorical.from_codes(codes, pd.RangeIndex(size))
-    design = patsy.DesignInfo(
-        list(map(str, range(width))), infos, OrderedDict({patsy.Term(factors): [subterm]})
-    )
-    return np.ascontiguousarray(patsy.build_design_matrices([design], data)[0].T)
+    return others[each.scheme]().code_without_intercept(levels).matrix

@@ -9,11 +9,6 @@ def parse_family(text: str) -> tuple[str, list[str | float], dict[str, str | flo
 
     A bare name or a string gives its text, a number its value, and anything else its text as R
     prints it.
-
-    Examples
-    --------
-    >>> parse_family('quasi(power(1 / 3), variance = "mu")')
-    ('quasi', ['power(1/3)'], {'variance': 'mu'})
     """
     node = parse(text)
     if not isinstance(node, Call):

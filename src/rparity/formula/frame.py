@@ -76,8 +76,6 @@ class ModelFrame:
             self._sources = {name: own_rows(table[name], rows) for name in names}
             self._keep_bases(variables, rows)
         self._schemes = schemes
-        #: The variables that are kept only as a column of the matrix.
-        self._places: dict[str, int] = {}
         self._keep_values(variables.values, rows)
 
     def _keep_bases(self, variables: Variables, rows: IntArray | None) -> None:
@@ -86,6 +84,8 @@ class ModelFrame:
                 self._bases[key] = [own_rows(value, rows) for value in data]
 
     def _keep_values(self, values: Mapping[str, Value], rows: IntArray | None) -> None:
+        """Copy the variables. A large frame holds those that are columns only in its matrix."""
+        self._places: dict[str, int] = {}
         plain: set[str] = set()
         if self.n * len(values) >= _COPY_ONCE:
             alone = (term[0] for term in self.terms.terms if len(term) == 1)
@@ -95,30 +95,25 @@ class ModelFrame:
             for key, value in values.items()
         }
         if plain:
-            # The other columns take no memory until they are written.
-            self._storage = self._layout.allocate(self.n)
-            for parts, start, _ in self._layout.blocks:
-                if len(parts) == 1 and (key := parts[0].variable) in plain:
-                    column = vector(values[key])
-                    if rows is None:
-                        self._storage[:, start] = column
-                    else:
-                        column.take(rows, out=self._storage[:, start], mode="clip")
-                    self._places[key] = start
-            self._view_storage()
+            uncut = set() if rows is None else plain
+            self.matrix = self._layout.matrix(
+                self.n,
+                lambda key: own_rows(values[key], rows) if key in uncut else self._values[key],
+            )
+            starts = {p[0].variable: start for p, start, _ in self._layout.blocks if len(p) == 1}
+            self._places = {key: starts[key] for key in plain}
+            self._view_matrix()
 
-    def _view_storage(self) -> None:
-        self._values.update((key, self._storage[:, at]) for key, at in self._places.items())
+    def _view_matrix(self) -> None:
+        self._values.update({key: self.matrix[:, at] for key, at in self._places.items()})
 
     def __getstate__(self) -> dict[str, Any]:
-        if self._places:
-            self.matrix  # noqa: B018 (the storage must hold no unwritten memory)
         own = {key: value for key, value in self._values.items() if key not in self._places}
         return {**self.__dict__, "_values": own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._view_storage()
+        self._view_matrix()
 
     def __repr__(self) -> str:
         return f"<ModelFrame {self.formula}, {self.n:,} rows>"
@@ -188,10 +183,7 @@ class ModelFrame:
     @cached_property
     def matrix(self) -> FloatArray:
         """R's `model.matrix`, in Fortran order."""
-        layout, written = self._layout, set(self._places.values())
-        matrix = self._storage if written else layout.allocate(self.n)
-        layout.fill(matrix, self._values, [b for b in layout.blocks if b.start not in written])
-        return matrix
+        return self._layout.matrix(self.n, self._values.__getitem__)
 
     def new_matrix(self, newdata: Data) -> tuple[FloatArray, FloatArray | None]:
         """The design matrix and offset of new rows, under all that the fit learned.
@@ -204,8 +196,7 @@ class ModelFrame:
                 'as R text, such as offset="log(exposure)", or as offset() in the formula.'
             )
         n, values = self._new_values(newdata, (*self.terms.predictors, *self._offset_keys))
-        matrix = self._layout.allocate(n)
-        self._layout.fill(matrix, values)
+        matrix = self._layout.matrix(n, values.__getitem__)
         matrix[np.isnan(matrix).any(axis=1)] = np.nan
         return matrix, self._total_offset(values)
 
@@ -296,7 +287,7 @@ class ModelFrame:
         """A frame on the same rows with some attributes replaced, and nothing derived from them."""
         frame, kind = object.__new__(ModelFrame), vars(ModelFrame)
         own = {name: value for name, value in vars(self).items() if name not in kind}
-        frame.__dict__.update(own, _places={}, _storage=None, **attributes)
+        frame.__dict__.update(own, _places={}, **attributes)
         if self.terms.offsets == frame.terms.offsets and all(
             frame._values[key] is self._values[key] for key in self._offset_keys
         ):
@@ -332,12 +323,6 @@ class ModelFrame:
         """All rows, under what these training rows learn."""
         splits = Splits.of(self.n, [rows[:0]], [rows], noun="split")
         return next(self.by_training_set(splits, everywhere=False))[1]
-
-    def split_matrices(
-        self, splits: Splits, span_only: bool = True
-    ) -> Iterator[tuple[IntArray, FloatArray]]:
-        """`by_training_set`, with each frame's matrix in its place."""
-        return ((at, each.matrix) for at, each in self.by_training_set(splits, False, span_only))
 
     def by_training_set(
         self, splits: Splits, everywhere: bool, span_only: bool = False

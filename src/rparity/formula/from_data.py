@@ -32,17 +32,6 @@ def model_frame(
 
     The arguments are those of `glm`. With `drop_first`, terms such as `ns(x, 4)` learn only from
     the rows that are kept. In R's `glm` they learn from all rows.
-
-    Examples
-    --------
-    >>> data = {"y": [1, 3, 2, None], "x": [1, 2, 3, 4], "f": ["b", "a", "b", "c"]}
-    >>> frame = model_frame("y ~ I(x^2) + f", data)
-    >>> frame.column_names
-    ('(Intercept)', 'I(x^2)', 'fb')
-    >>> frame.matrix
-    array([[1., 1., 1.],
-           [1., 4., 0.],
-           [1., 9., 1.]])
     """
     if not isinstance(formula, str):
         raise InputTypeError(f"formula must be text such as 'y ~ x'; got {type(formula).__name__}.")

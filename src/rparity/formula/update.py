@@ -8,13 +8,7 @@ from rparity.formula.terms import Terms, expand, sides
 
 
 def update_formula(old: Terms, new: str) -> str:
-    """The text of R's `update(old, new)`: its terms one by one, then its offsets.
-
-    Examples
-    --------
-    >>> update_formula(expand("y ~ . - b", ("y", "a", "b", "c")), "log(.) ~ .^2 - 1")
-    'log(y) ~ a + c + a:c - 1'
-    """
+    """The text of R's `update(old, new)`: its terms one by one, then its offsets."""
     if not isinstance(new, str):
         raise InputTypeError(
             f"The new formula must be text such as '. ~ . + x'; got {type(new).__name__}."
