@@ -60,13 +60,7 @@ def _weights(char: str) -> _Weights:
 
 
 def sort_key(text: str) -> tuple[list[float], list[int], list[int]]:
-    """A key that sorts text as R does in an English locale.
-
-    Examples
-    --------
-    >>> sorted(["b", "Yes", "A", "no", "a", "10", "9", "_"], key=sort_key)
-    ['_', '10', '9', 'a', 'A', 'b', 'no', 'Yes']
-    """
+    """A key that sorts text as R does in an English locale."""
     letters: list[float] = []
     accents: list[int] = []
     cases: list[int] = []

@@ -17,13 +17,7 @@ _RESERVED = frozenset({
 
 
 def make_names(names: Sequence[str]) -> list[str]:
-    """Names as R's `read.csv` rewrites them: valid without backticks, and distinct.
-
-    Examples
-    --------
-    >>> make_names(["my col", "2020", "x", "x", "", "if"])
-    ['my.col', 'X2020', 'x', 'x.1', 'X', 'if.']
-    """
+    """Names as R's `read.csv` rewrites them: valid without backticks, and distinct."""
     valid = [_valid_name(name) for name in names]
     taken, given, suffixes = set(valid), set(), Counter[str]()
     # A name that needed no change has first claim on it.

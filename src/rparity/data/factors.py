@@ -77,13 +77,7 @@ class Logical(Factor):
 
 
 def number_label(number: float) -> str:
-    """A number as R writes it: 15 digits at most, in the shorter notation.
-
-    Examples
-    --------
-    >>> [number_label(x) for x in (2.0, 0.1 + 0.2, 1e5, 123456.0, 1e-4, 100000)]
-    ['2', '0.3', '1e+05', '123456', '1e-04', '100000']
-    """
+    """A number as R writes it: 15 digits at most, in the shorter notation."""
     if isinstance(number, int):
         return str(number)
     if not math.isfinite(number):

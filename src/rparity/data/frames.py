@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
@@ -68,9 +67,6 @@ class Table:
         self._labels = labels
         self.names: tuple[str, ...] = tuple(map(str, labels))
         self._positions = {name: position for position, name in enumerate(self.names)}
-        self._repeated: set[str] = set()
-        if len(self._positions) < len(self.names):
-            self._repeated = {name for name, count in Counter(self.names).items() if count > 1}
 
     def __contains__(self, name: str) -> bool:
         return name in self._positions
@@ -108,15 +104,13 @@ class Table:
         return np.asarray(np.reshape(absent, (self.n, -1)).any(axis=1))
 
     def _raw(self, name: str) -> Any:
-        if name in self._repeated:
+        if len(self._positions) < len(self.names) and self.names.count(name) > 1:
             raise InputError(
                 f"{self.argument} has more than one column named {name!r}. Rename or drop one."
             )
         position = self._positions[name]
         if self._columns is not None:
             values = self._columns[position]
-            if type(values) is np.ndarray:
-                return values
             if is_scalar(values):
                 return [values] * self.n
             return _from_polars(values) if is_polars(values, "Series") else unmasked(values)
@@ -125,13 +119,7 @@ class Table:
 
 
 def as_pandas(data: Any) -> pd.DataFrame | None:
-    """A pandas frame as it is, a polars frame or a dict as a pandas frame, and else None.
-
-    Examples
-    --------
-    >>> as_pandas({"x": [1, 2]}).shape, as_pandas([1, 2])
-    ((2, 1), None)
-    """
+    """A pandas frame as it is, a polars frame or a dict as a pandas frame, and else None."""
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, Mapping):
@@ -162,7 +150,7 @@ def is_polars(value: object, class_name: str) -> bool:
 def _common_length(columns: Mapping[Any, Any], argument: str) -> int:
     n, first = min(len(columns), 1), None
     for name, values in columns.items():
-        if type(values) is not np.ndarray and is_scalar(values):
+        if is_scalar(values):
             continue
         try:
             length = -1 if isinstance(values, dict | set) else len(values)
@@ -185,17 +173,14 @@ def _common_length(columns: Mapping[Any, Any], argument: str) -> int:
 
 def as_column(values: Any, what: str) -> Column:
     """Any array-like as R would hold it. Errors begin with `what`."""
-    if type(values) is not np.ndarray:
-        values = _unwrap(values, what)
-        if isinstance(values, Factor):
-            return values
+    values = _unwrap(values, what)
+    if isinstance(values, Factor):
+        return values
     kind = values.dtype.kind
-    if values.ndim == 2 and kind in "fiub":
+    if (values.ndim == 2 and kind in "fiub") or (values.ndim == 1 and kind == "f"):
         return values.astype(np.float64, copy=False)
     if values.ndim != 1:
         raise InputError(f"{what} must have one value a row; it has shape {values.shape}.")
-    if kind == "f":
-        return values.astype(np.float64, copy=False)
     if kind in "iu":
         return values
     if kind == "b":
@@ -282,14 +267,7 @@ def _unusable(what: str, type_name: str, is_time: bool) -> InputTypeError:
 
 
 def as_factor(values: Any, what: str = "The vector") -> Factor:
-    """Any one-dimensional values as a factor, with the levels that R's `factor` gives them.
-
-    Examples
-    --------
-    >>> factor = as_factor(["Yes", "no", None, "no"])
-    >>> factor.levels, factor.codes.tolist()
-    (('no', 'Yes'), [1, 0, -1, 0])
-    """
+    """Any one-dimensional values as a factor, with the levels that R's `factor` gives them."""
     try:
         column = as_column(values, what)
     except InputTypeError:

@@ -1,6 +1,5 @@
 """Three data sets from R packages, as R has them. NOTICE.md gives their sources and terms."""
 
-from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -58,16 +57,11 @@ def load(name: str) -> pd.DataFrame:
     >>> load("BostonHousing").shape
     (506, 14)
     """
-    return _read(one_of("name", name, _FACTORS)).copy()
-
-
-@cache
-def _read(name: str) -> pd.DataFrame:
     factors = {
         column: pd.CategoricalDtype(
             (_FOLDER / f"{name}.{column}.levels").read_text("utf-8").splitlines()
         )
-        for column in _FACTORS[name]
+        for column in _FACTORS[one_of("name", name, _FACTORS)]
     }
     frame = pd.read_csv(_FOLDER / f"{name}.csv", dtype=factors, **EXACT_FLOATS)
     return frame.astype({column: float for column in frame if column not in factors})
