@@ -35,10 +35,21 @@ if TYPE_CHECKING:
     from rparity.r_packages.boot.cv_glm import cv_glm as cv_glm
     from rparity.r_packages.bootstrap import bootpred as bootpred
     from rparity.r_packages.bootstrap import crossval as crossval
+    from rparity.rng.continuous import mvrnorm as mvrnorm
+    from rparity.rng.continuous import rbeta as rbeta
+    from rparity.rng.continuous import rchisq as rchisq
+    from rparity.rng.continuous import rexp as rexp
+    from rparity.rng.continuous import rgamma as rgamma
+    from rparity.rng.continuous import rlnorm as rlnorm
+    from rparity.rng.continuous import rnorm as rnorm
+    from rparity.rng.continuous import rt as rt
+    from rparity.rng.continuous import runif as runif
+    from rparity.rng.continuous import rweibull as rweibull
+    from rparity.rng.discrete import rbinom as rbinom
+    from rparity.rng.discrete import rmultinom as rmultinom
+    from rparity.rng.discrete import rnbinom as rnbinom
+    from rparity.rng.discrete import rpois as rpois
     from rparity.rng.generator import RNG as RNG
-    from rparity.rng.shared import rbinom as rbinom
-    from rparity.rng.shared import rnorm as rnorm
-    from rparity.rng.shared import runif as runif
     from rparity.rng.shared import sample as sample
     from rparity.rng.shared import sample_rows as sample_rows
     from rparity.rng.shared import set_seed as set_seed
@@ -86,8 +97,21 @@ _NAMES = {
     "models.loess.results": ("LoessFit",),
     "r_packages.boot.cv_glm": ("CVResult", "cv_glm"),
     "r_packages.bootstrap": ("bootpred", "crossval"),
+    "rng.continuous": (
+        "mvrnorm",
+        "rbeta",
+        "rchisq",
+        "rexp",
+        "rgamma",
+        "rlnorm",
+        "rnorm",
+        "rt",
+        "runif",
+        "rweibull",
+    ),
+    "rng.discrete": ("rbinom", "rmultinom", "rnbinom", "rpois"),
     "rng.generator": ("RNG",),
-    "rng.shared": ("rbinom", "rnorm", "runif", "sample", "sample_rows", "set_seed"),
+    "rng.shared": ("sample", "sample_rows", "set_seed"),
     "selection.compare": ("Comparison", "compare"),
     "selection.tune": ("Tuning", "tune"),
     "validation.assess": ("assess",),

@@ -11,7 +11,7 @@ from rparity.testing import assert_matches_r, run_r
 pytestmark = pytest.mark.live_r
 
 HELPER = Path(__file__).parents[2] / "reference_outputs" / "_rng.R"
-SCRIPTS, CALLS_A_SCRIPT = 150, 6
+SCRIPTS, CALLS_A_SCRIPT = 150, 10
 
 
 def any_size(draw, largest):
@@ -74,7 +74,34 @@ def binomial(draw):
     return "rbinom", {"n": any_size(draw, 2e4) - 1, "size": size, "prob": prob}
 
 
+def other_distribution(draw):
+    def positive():
+        return one_or_several(
+            draw, np.exp(draw.normal(1, draw.choice([1, 2.5]), draw.integers(2, 9)))
+        )
+
+    def maybe(name):
+        return {name: positive()} if draw.random() < 0.4 else {}
+
+    laws = [
+        ("rexp", maybe("rate")),
+        ("rgamma", {"shape": positive(), **maybe(str(draw.choice(["rate", "scale"])))}),
+        ("rchisq", {"df": positive(), **maybe("ncp")}),
+        ("rt", {"df": positive(), **maybe("ncp")}),
+        ("rbeta", {"shape1": positive(), "shape2": positive(), **maybe("ncp")}),
+        ("rlnorm", {"meanlog": np.log(positive()), "sdlog": np.log1p(positive())}),
+        ("rweibull", {"shape": positive(), **maybe("scale")}),
+        ("rpois", {"lambda": positive() * draw.choice([1, 10])}),
+        ("rnbinom", {"size": positive(), "mu": positive()}),
+        ("rnbinom", {"size": positive(), "prob": 1 / (1 + positive())}),
+        ("rmultinom", {"size": any_size(draw, 1e5), "prob": np.atleast_1d(positive())}),
+    ]
+    name, arguments = laws[draw.integers(len(laws))]
+    return name, {"n": any_size(draw, 6e3), **arguments}
+
+
 MAKERS = [plain_sample, plain_sample, weighted_sample, uniform, normal, binomial, binomial]
+MAKERS += [other_distribution] * 7
 
 
 @pytest.mark.parametrize("kind", ["Rejection", "Rounding"])
@@ -95,10 +122,15 @@ def test_generated_scripts_match_r(kind, batch):
     for script, answer in zip(scripts, answers, strict=True):
         rng = rp.RNG(script["seed"], kind)
         for call, want in zip(script["calls"], answer["draws"], strict=True):
-            got = getattr(rng, call["fun"])(**call["args"])
+            arguments = {name.replace("lambda", "lambda_"): v for name, v in call["args"].items()}
+            got = np.ravel(getattr(rng, call["fun"])(**arguments), order="F")
             # NumPy's and C's logarithms can differ in the last bit, and a CPU may fuse a + b x.
             slack = 1e-14 if got.dtype.kind == "f" else 0
             np.testing.assert_allclose(
-                got, np.atleast_1d(want), rtol=0, atol=slack, err_msg=f"{script['seed']}: {call}"
+                got,
+                np.atleast_1d(want),
+                rtol=10 * slack,
+                atol=slack,
+                err_msg=f"{script['seed']}: {call}",
             )
         assert_matches_r(rng.runif(1), answer["next_uniform"], rtol=0)

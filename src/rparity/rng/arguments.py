@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ Parameter = float | FloatArray
 
 # R's largest integer.
 INT_MAX = 2**31 - 1
+# The most values that one call draws: 800 MB of results, and a few times that to make them.
+MOST_DRAWS = 10**8
 # R's limit on a population.
 LARGEST_POPULATION = 4_500_000_000_000_000
 
@@ -35,8 +38,11 @@ def checked_seed(seed: Any) -> int:
 
 def draw_count(name: str, value: Any) -> int:
     """How many draws to make. A fraction is dropped, as R does in `sample(n, 0.7 * n)`."""
-    if not 0 <= real_number(name, value) <= INT_MAX:
-        raise InputError(f"{name} must be between 0 and {INT_MAX}; got {value!r}.")
+    if not 0 <= (value if type(value) is int else real_number(name, value)) <= MOST_DRAWS:
+        raise InputError(
+            f"{name} must be between 0 and {MOST_DRAWS:,}, the most that one call draws; "
+            f"got {value!r}."
+        )
     return int(value)
 
 
@@ -74,6 +80,13 @@ def population(x: Any) -> range | AnyArray:
     return np.fromiter(x, object, len(x))
 
 
+def is_one_to_n(items: range | AnyArray) -> bool:
+    """Whether the items are R's `1:n`."""
+    if isinstance(items, range):
+        return items.start == items.step == 1
+    return items.dtype.kind in "iu" and np.array_equal(items, np.arange(1, len(items) + 1))
+
+
 def sample_size(n: int, size: Any, replace: Any) -> int:
     """The size of a sample that can be drawn from `n` items."""
     if not isinstance(replace, bool | np.bool_):
@@ -108,10 +121,22 @@ def sampling_weights(prob: Any, n: int, size: int, replace: bool) -> FloatArray:
 
 
 def parameter(
-    name: str, value: Any, count: int | None, minimum: float = -math.inf, maximum: float = math.inf
+    name: str,
+    value: Any,
+    count: int | None,
+    minimum: float = -math.inf,
+    maximum: float = math.inf,
+    *,
+    positive: bool = False,
+    infinite: bool = False,
 ) -> Any:
-    """A finite parameter: a float, or an array, recycled to `count` values as R does."""
-    if type(value) in (float, int) and minimum <= value <= maximum and abs(value) < 1e308:
+    """A parameter: a float, or an array, recycled to `count` values as R does.
+
+    `positive` rules out 0. `infinite` allows infinity, where the distribution has a limit there.
+    """
+    lowest = math.ulp(0) if positive else max(minimum, -sys.float_info.max)
+    highest = maximum if infinite else min(maximum, sys.float_info.max)
+    if type(value) in (float, int) and lowest <= value <= highest and abs(value) < 1e308:
         return float(value)
     values = _numbers(name, value)
     if not len(values):
@@ -119,16 +144,28 @@ def parameter(
             return values
         raise InputError(f"{name} must have at least one value; it is empty.")
     least, most = values.item(values.argmin()), values.item(values.argmax())  # NaN if any is
-    if not (minimum <= least and most <= maximum and math.isfinite(least) and math.isfinite(most)):
-        valid = np.isfinite(values) & (values >= minimum) & (values <= maximum)
-        rule = "finite" if minimum < 0 else f"finite and at least {minimum}"
-        rule = f"between {minimum} and {maximum}" if maximum < math.inf else rule
+    if not (lowest <= least and most <= highest):
+        valid = (values >= lowest) & (values <= highest)
+        rules = ["finite"] * (not infinite and maximum == math.inf)
+        rules += ["above 0"] if positive else [f"at least {minimum}"] * (minimum > -math.inf)
+        rule = " and ".join(rules + [f"at most {maximum}"] * (maximum < math.inf))
         raise InputError(f"{name} must be {rule}; got {first_offender(values, ~valid)}.")
     if len(values) == 1:
         return values.item()
     if count is None or count <= len(values):
         return values[:count]
     return np.tile(values, -(-count // len(values)))[:count]
+
+
+def gamma_scale(rate: Any, scale: Any, count: int) -> Parameter:
+    """The scale of a gamma or exponential distribution, from whichever of the two is given."""
+    if scale is None:
+        return 1 / parameter(
+            "rate", 1 if rate is None else rate, count, positive=True, infinite=True
+        )
+    if rate is not None:
+        raise InputError("Give rate or scale, not both: each is 1 over the other.")
+    return parameter("scale", scale, count, 0)
 
 
 def first_offender(values: Any, wrong: Any) -> str:
@@ -140,6 +177,8 @@ def first_offender(values: Any, wrong: Any) -> str:
 
 
 def _numbers(name: str, value: Any) -> FloatArray:
+    if isinstance(value, range) and value[MOST_DRAWS:]:
+        raise InputError(f"{name} must have at most {MOST_DRAWS:,} values; got {value!r}.")
     try:
         values = np.asarray(unmasked(value))
         if values.dtype.kind not in "biufO" or value is None:

@@ -1,6 +1,7 @@
 """A private random stream with R's functions as its methods."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from copy import copy
@@ -9,12 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rparity.arrays import AnyArray, FloatArray, IntArray
-from rparity.errors import InputError, one_of
+from rparity.arrays import AnyArray, FloatArray, IntArray, as_floats
+from rparity.errors import InputError, one_of, real_number
 from rparity.rng import arguments, indices
-from rparity.rng.arguments import Population
+from rparity.rng.arguments import Parameter, Population, draw_count, parameter
+from rparity.rng.beta import beta
 from rparity.rng.binomial import binomials
+from rparity.rng.counted_from_one import CountedFromOne
+from rparity.rng.gamma import exponential, gamma, student
+from rparity.rng.multivariate import covariance_root, multinomials, whitened
 from rparity.rng.normal import standard_normals
+from rparity.rng.poisson import negative_binomial, noncentral_chi_squared, poisson
+from rparity.rng.sequential import Sampler, sequential_draws
 from rparity.rng.twister import Twister
 from rparity.rng.weighted import weighted_indices
 
@@ -91,8 +98,10 @@ class RNG:
             with self._lock:
                 chosen = weighted_indices(self._source, weights, count, replace, self._rounding)
         if isinstance(items, range):
-            return chosen * items.step + items.start
-        return items[chosen]
+            drawn = chosen * items.step + items.start
+        else:
+            drawn = items[chosen]
+        return drawn.view(CountedFromOne) if arguments.is_one_to_n(items) else drawn
 
     def sample_rows(self, n: int, size: float | None = None, replace: bool = False) -> IntArray:
         """Draw 0-based positions among `n` rows; see `rparity.sample_rows`."""
@@ -104,9 +113,9 @@ class RNG:
 
     def runif(self, n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> FloatArray:
         """Draw uniform numbers; see `rparity.runif`."""
-        n = arguments.draw_count("n", n)
-        low = arguments.parameter("min", min, n)
-        width = arguments.parameter("max", max, n) - low
+        n = draw_count("n", n)
+        low = parameter("min", min, n)
+        width = parameter("max", max, n) - low
         if np.less(width, 0).any():
             offender = arguments.first_offender(width, width < 0)
             raise InputError(f"max must be at least min; max - min is {offender}.")
@@ -114,20 +123,144 @@ class RNG:
 
     def rnorm(self, n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> FloatArray:
         """Draw normal numbers; see `rparity.rnorm`."""
-        n = arguments.draw_count("n", n)
-        centre, spread = arguments.parameter("mean", mean, n), arguments.parameter("sd", sd, n, 0)
+        n = draw_count("n", n)
+        centre, spread = parameter("mean", mean, n), parameter("sd", sd, n, 0)
         return self._shift_and_scale(standard_normals, n, centre, spread)
 
     def rbinom(self, n: int, size: ArrayLike, prob: ArrayLike) -> NDArray[np.int64]:
         """Draw binomial counts; see `rparity.rbinom`."""
-        n = arguments.draw_count("n", n)
-        trials = arguments.parameter("size", size, n, 0, arguments.LARGEST_POPULATION)
+        n = draw_count("n", n)
+        trials = parameter("size", size, n, 0, arguments.LARGEST_POPULATION)
         if (trials != np.floor(trials)).any():
             offender = arguments.first_offender(trials, trials % 1 != 0)
             raise InputError(f"size must be a whole number of trials; got {offender}.")
-        chance = arguments.parameter("prob", prob, n, 0, 1)
+        chance = parameter("prob", prob, n, 0, 1)
         with self._lock:
             return binomials(self._source, n, trials, chance).astype(np.int64)
+
+    def rexp(self, n: int, rate: ArrayLike = 1) -> FloatArray:
+        """Draw exponential numbers; see `rparity.rexp`."""
+        n = draw_count("n", n)
+        return self._in_turn(exponential, n, arguments.gamma_scale(rate, None, n))
+
+    def rgamma(
+        self,
+        n: int,
+        shape: ArrayLike,
+        rate: ArrayLike | None = None,
+        scale: ArrayLike | None = None,
+    ) -> FloatArray:
+        """Draw gamma numbers; see `rparity.rgamma`."""
+        n = draw_count("n", n)
+        shapes = parameter("shape", shape, n, 0)
+        return self._in_turn(gamma, n, shapes, arguments.gamma_scale(rate, scale, n))
+
+    def rchisq(self, n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
+        """Draw chi-squared numbers; see `rparity.rchisq`."""
+        n = draw_count("n", n)
+        degrees = parameter("df", df, n, 0)
+        if ncp is None:
+            return self._in_turn(gamma, n, degrees / 2, 2.0)
+        return self._in_turn(noncentral_chi_squared, n, degrees, parameter("ncp", ncp, n, 0))
+
+    def rt(self, n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
+        """Draw from Student's t distribution; see `rparity.rt`."""
+        n = draw_count("n", n)
+        degrees = parameter("df", df, n, positive=True, infinite=ncp is None)
+        if ncp is None:
+            return self._in_turn(student, n, degrees)
+        normals = self.rnorm(n, parameter("ncp", ncp, n))
+        with np.errstate(divide="ignore"):
+            return normals / np.sqrt(self.rchisq(n, degrees) / degrees)
+
+    def rbeta(
+        self, n: int, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = None
+    ) -> FloatArray:
+        """Draw beta numbers; see `rparity.rbeta`."""
+        n = draw_count("n", n)
+        first = parameter("shape1", shape1, n, 0, infinite=ncp is None)
+        second = parameter("shape2", shape2, n, 0, infinite=ncp is None)
+        if ncp is None:
+            return self._in_turn(beta, n, first, second)
+        part = self.rchisq(n, 2 * first, ncp)
+        return part / (part + self.rchisq(n, 2 * second))
+
+    def rlnorm(self, n: int, meanlog: ArrayLike = 0, sdlog: ArrayLike = 1) -> FloatArray:
+        """Draw log-normal numbers; see `rparity.rlnorm`."""
+        n = draw_count("n", n)
+        logs = self.rnorm(n, parameter("meanlog", meanlog, n), parameter("sdlog", sdlog, n, 0))
+        with np.errstate(over="ignore"):
+            return np.exp(logs, out=logs)
+
+    def rweibull(self, n: int, shape: ArrayLike, scale: ArrayLike = 1) -> FloatArray:
+        """Draw Weibull numbers; see `rparity.rweibull`."""
+        n = draw_count("n", n)
+        power, scales = (
+            1 / parameter("shape", shape, n, positive=True),
+            parameter("scale", scale, n, 0),
+        )
+        # Where the scale is 0 nothing is drawn, and a uniform of 1 stands in.
+        uniforms = self._shift_and_scale(
+            Twister.uniforms, n, 1.0 * (scales == 0), 1.0 * (scales > 0)
+        )
+        with np.errstate(over="ignore"):
+            return scales * np.abs(np.log(uniforms)) ** power
+
+    def rpois(self, n: int, lambda_: ArrayLike) -> AnyArray:
+        """Draw Poisson counts; see `rparity.rpois`."""
+        n = draw_count("n", n)
+        return _as_counts(self._in_turn(poisson, n, parameter("lambda_", lambda_, n, 0)))
+
+    def rnbinom(
+        self, n: int, size: ArrayLike, prob: ArrayLike | None = None, mu: ArrayLike | None = None
+    ) -> AnyArray:
+        """Draw negative binomial counts; see `rparity.rnbinom`."""
+        n = draw_count("n", n)
+        if (prob is None) == (mu is None):
+            raise InputError("Give one of prob and mu: the mean mu is size * (1 - prob) / prob.")
+        sizes = parameter("size", size, n, positive=True, infinite=mu is not None)
+        # R stands in half the largest float for infinity, and still makes the gamma draw.
+        sizes = np.minimum(sizes, sys.float_info.max / 2)
+        if mu is None:
+            chance = parameter("prob", prob, n, 0, 1, positive=True)
+            scale = (1 - chance) / chance
+        else:
+            scale = parameter("mu", mu, n, 0) / sizes
+        return _as_counts(self._in_turn(negative_binomial, n, sizes, scale))
+
+    def rmultinom(self, n: int, size: int, prob: ArrayLike) -> NDArray[np.int64]:
+        """Draw multinomial counts, a column a draw; see `rparity.rmultinom`."""
+        n, weights = draw_count("n", n), np.atleast_1d(parameter("prob", prob, None, 0))
+        weights = arguments.sampling_weights(weights, len(weights), 0, True)
+        draw_count("n times the length of prob", n * len(weights))
+        if not 0 <= real_number("size", size) < arguments.INT_MAX:
+            raise InputError(f"size must be between 0 and {arguments.INT_MAX - 1}; got {size!r}.")
+        with self._lock:
+            return multinomials(self._source, n, int(size), weights).astype(np.int64)
+
+    def mvrnorm(
+        self, n: int, mu: ArrayLike, sigma: ArrayLike, tol: float = 1e-6, empirical: bool = False
+    ) -> FloatArray:
+        """Draw multivariate normal rows; see `rparity.mvrnorm`."""
+        n, means = draw_count("n", n), np.atleast_1d(parameter("mu", mu, None))
+        p, covariance = len(means), np.atleast_2d(as_floats("sigma", sigma))
+        if covariance.shape != (p, p) or not np.isfinite(covariance).all():
+            raise InputError(
+                f"sigma must be a {p} x {p} matrix of finite numbers, as mu has {p}; "
+                f"got shape {covariance.shape}, with {np.sum(~np.isfinite(covariance))} not finite."
+            )
+        if empirical and n <= p:
+            raise InputError(f"empirical=True needs n above the {p} variables; got {n}.")
+        root = covariance_root(covariance, real_number("tol", tol))
+        normals = self.rnorm(draw_count("n times the length of mu", n * p)).reshape(p, n).T
+        draws = means + (whitened(normals) if empirical else normals) @ root.T
+        return draws[0] if n == 1 else draws
+
+    def _in_turn(
+        self, sampler: Sampler, n: int, first: Parameter, second: Parameter = 0.0
+    ) -> FloatArray:
+        with self._lock:
+            return sequential_draws(sampler, self._source, n, first, second)
 
     def _shift_and_scale(
         self, draw: Callable[[Twister, int], FloatArray], n: int, shift: Any, scale: Any
@@ -142,3 +275,8 @@ class RNG:
         values *= scale
         values += shift
         return values
+
+
+def _as_counts(draws: FloatArray) -> AnyArray:
+    """Integers, unless one is too large; R then also gives floats."""
+    return draws.astype(np.int64) if draws.max(initial=0) < 2.0**63 else draws

@@ -1,10 +1,14 @@
 """Normal draws by inversion, with the quantile function that R uses."""
 
+import math
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from rparity.arrays import FloatArray, chunks
+from rparity.compiled import kernel
+from rparity.rng.sequential import Tape, uniform
 from rparity.rng.twister import BLOCK, Twister
 
 # The standard library evaluates the same approximation, one value at a time.
@@ -31,6 +35,14 @@ _TAIL = (
      1.48103976427480074590e-1, 6.89767334985100004550e-1, 1.67638483018380384940e0,
      2.05319162663775882187e0, 1.0),
 )  # fmt: skip
+_FAR_TAIL = (
+    (2.01033439929228813265e-7, 2.71155556874348757815e-5, 1.24266094738807843860e-3,
+     2.65321895265761230930e-2, 2.96560571828504891230e-1, 1.78482653991729133580e0,
+     5.46378491116411436990e0, 6.65790464350110377720e0),
+    (2.04426310338993978564e-15, 1.42151175831644588870e-7, 1.84631831751005468180e-5,
+     7.86869131145613259100e-4, 1.48753612908506148525e-2, 1.36929880922735805310e-1,
+     5.99832206555887937690e-1, 1.0),
+)  # fmt: skip
 
 
 def standard_normals(source: Twister, count: int) -> FloatArray:
@@ -47,21 +59,42 @@ def quantiles(p: FloatArray) -> FloatArray:
     if len(p) <= 200:  # too few to repay NumPy's cost per call
         return np.fromiter(map(_one_quantile, p.tolist()), np.float64, len(p))
     centred = p - 0.5
-    square = 0.180625 - centred * centred
-    values = centred * _horner(_CENTRE[0], square) / _horner(_CENTRE[1], square)
+    values = _central_quantile(centred)
     tails = (np.abs(centred) > 0.425).nonzero()[0]
     depth = np.sqrt(-np.log(np.minimum(p[tails], 1 - p[tails])))
-    size = _horner(_TAIL[0], depth - 1.6) / _horner(_TAIL[1], depth - 1.6)
-    values[tails] = np.copysign(size, centred[tails])
-    for far in tails[depth > 5]:
-        values[far] = _one_quantile(p[far])
+    sizes = np.where(depth > 5, _ratio(_FAR_TAIL, depth - 5), _ratio(_TAIL, depth - 1.6))
+    values[tails] = np.copysign(sizes, centred[tails])
     return values
 
 
-def _horner(coefficients: tuple[float, ...], x: FloatArray) -> FloatArray:
+@kernel
+def normal(tape: Tape) -> float:
+    """One standard normal draw, for the samplers that reject some."""
+    p = (int(uniform(tape) * _FINE) + uniform(tape)) / _FINE
+    if abs(p - 0.5) <= 0.425:
+        return _central_quantile(p - 0.5)
+    depth = math.sqrt(-math.log(min(p, 1 - p)))
+    size = _ratio(_FAR_TAIL, depth - 5) if depth > 5 else _ratio(_TAIL, depth - 1.6)
+    return math.copysign(size, p - 0.5)
+
+
+@kernel
+def polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
+    """Horner's rule, highest power first, at a number or an array."""
     total = coefficients[0] * x
     for coefficient in coefficients[1:-1]:
         total += coefficient
         total *= x
     total += coefficients[-1]
     return total
+
+
+@kernel
+def _central_quantile(centred: Any) -> Any:
+    square = 0.180625 - centred * centred
+    return centred * polynomial(_CENTRE[0], square) / polynomial(_CENTRE[1], square)
+
+
+@kernel
+def _ratio(coefficients: tuple[tuple[float, ...], ...], x: Any) -> Any:
+    return polynomial(coefficients[0], x) / polynomial(coefficients[1], x)

@@ -1,7 +1,7 @@
 """Runs samplers that use a varying number of uniforms, so that each draw must wait for the last.
 
-A sampler is a kernel `(tape, first, second) -> draw` of two parameters. It is written once, and
-runs in Python when the draws are few and compiled when they are many.
+A sampler is a kernel `(tape, first, second) -> draw` of two parameters, or of one and an unused
+one. It runs in Python when the draws are few, and compiled when they are many.
 """
 
 from collections.abc import Callable
@@ -18,13 +18,16 @@ from rparity.rng.twister import BLOCK, Twister, to_uniforms
 # Uniforms read ahead of the stream, and a sequence whose one item counts those used.
 Tape = tuple[Any, Any]
 Sampler = Callable[[Tape, float, float], float]
+# Takes a tape's two parts, two arrays of parameters and one for the draws. It draws until the tape
+# ends, and returns how many draws it completed and how many uniforms those used.
+Loop = Callable[..., tuple[int, int]]
 
 # This many draws take Python about 0.1 s. Fewer do not repay the 0.5 s of loading numba.
 MANY_DRAWS = 50_000
 # No draw is ever seen to need this many uniforms: it would take some 60 rejections in a row.
 _SPARE_UNIFORMS = 256
 
-_already_compiled: set[Sampler] = set()
+_already_compiled: set[Loop] = set()
 
 
 @kernel
@@ -40,29 +43,33 @@ def sequential_draws(
     sampler: Sampler, source: Twister, count: int, first: Parameter, second: Parameter = 0.0
 ) -> FloatArray:
     """`count` draws in turn, with the stream left just after the last."""
+    return run_loop(_loop_of(sampler), source, count, first, second)
+
+
+def run_loop(
+    loop: Loop, source: Twister, count: int, first: Parameter, second: Parameter
+) -> FloatArray:
+    """Feed a loop with tapes until it has made `count` draws."""
     if count >= MANY_DRAWS:
-        _already_compiled.add(sampler)
+        _already_compiled.add(loop)
     draws, parameters, done = np.empty(count), np.empty((2, count)), 0
     parameters[0], parameters[1] = first, second
     while done < count:
         uniforms = to_uniforms(source.peek(min(3 * (count - done), 4 * BLOCK) + _SPARE_UNIFORMS))
         arrays = uniforms, np.zeros(1, np.intp), parameters[0, done:], parameters[1, done:]
-        if sampler in _already_compiled:
-            made, used = compiled(_loop_of(sampler))(*arrays, draws[done:])
+        if loop in _already_compiled:
+            made, used = compiled(loop)(*arrays, draws[done:])
         else:
             # A memoryview yields Python's own numbers, whose arithmetic is faster than NumPy's.
-            made, used = _loop_of(sampler)(*(array.data for array in arrays), draws[done:].data)
+            made, used = loop(*(array.data for array in arrays), draws[done:].data)
         source.skip(used)
         done += made
     return draws
 
 
 @cache
-def _loop_of(sampler: Sampler) -> Callable[..., tuple[int, int]]:
-    """A kernel that draws until the tape ends, and says how many draws used how many uniforms.
-
-    Each sampler has its own, because numba cannot cache a kernel that is passed a function.
-    """
+def _loop_of(sampler: Sampler) -> Loop:
+    """Each sampler has its own loop, since numba cannot cache one that is passed a function."""
 
     def loop(uniforms: Any, used: Any, first: Any, second: Any, draws: Any) -> tuple[int, int]:
         tape = uniforms, used

@@ -1,14 +1,13 @@
-"""The one shared stream, and R's functions that draw from it."""
+"""The one shared stream, its seed, and sampling from it."""
 
 import numbers
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rparity.arrays import AnyArray, FloatArray, IntArray
+from rparity.arrays import AnyArray, IntArray
 from rparity.errors import InputTypeError
 from rparity.rng.arguments import Population
 from rparity.rng.generator import RNG
@@ -93,7 +92,7 @@ def sample(
     Returns
     -------
     numpy.ndarray
-        The items drawn.
+        The items drawn. Draws from 1..n count from 1, so arguments that take rows refuse them.
 
     See Also
     --------
@@ -141,95 +140,3 @@ def sample_rows(n: int, size: float | None = None, replace: bool = False) -> Int
     array([0, 3, 2, 4, 1])
     """
     return _shared.get().sample_rows(n, size, replace)
-
-
-def runif(n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> FloatArray:
-    """Draw uniform numbers, as R's `runif` does.
-
-    Parameters
-    ----------
-    n : int
-        How many to draw.
-    min, max : number or sequence of numbers
-        The limits. Sequences are recycled to length `n`.
-
-    Returns
-    -------
-    numpy.ndarray
-
-    See Also
-    --------
-    rnorm, rbinom, sample
-
-    Examples
-    --------
-    >>> set_seed(1)
-    >>> runif(3)
-    array([0.26550866, 0.3721239 , 0.57285336])
-    """
-    return _shared.get().runif(n, min, max)
-
-
-def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> FloatArray:
-    """Draw normal numbers, as R's `rnorm` does.
-
-    Parameters
-    ----------
-    n : int
-        How many to draw.
-    mean, sd : number or sequence of numbers
-        The mean and standard deviation. Sequences are recycled to length `n`.
-
-    Returns
-    -------
-    numpy.ndarray
-
-    See Also
-    --------
-    runif, rbinom
-
-    References
-    ----------
-    Wichura, M. J. (1988). Algorithm AS 241: The percentage points of the normal distribution.
-    Applied Statistics 37, 477-484.
-
-    Examples
-    --------
-    >>> set_seed(1)
-    >>> rnorm(3)
-    array([-0.62645381,  0.18364332, -0.83562861])
-    """
-    return _shared.get().rnorm(n, mean, sd)
-
-
-def rbinom(n: int, size: ArrayLike, prob: ArrayLike) -> NDArray[np.int64]:
-    """Draw binomial counts, as R's `rbinom` does.
-
-    Parameters
-    ----------
-    n : int
-        How many to draw.
-    size, prob : number or sequence of numbers
-        The number of trials, and the chance of success in each. Sequences are recycled to
-        length `n`.
-
-    Returns
-    -------
-    numpy.ndarray
-
-    See Also
-    --------
-    sample : Draws among more than two outcomes.
-
-    References
-    ----------
-    Kachitvichyanukul, V. and Schmeiser, B. W. (1988). Binomial random variate generation.
-    Communications of the ACM 31, 216-222.
-
-    Examples
-    --------
-    >>> set_seed(1)
-    >>> rbinom(5, 10, 0.5)
-    array([4, 4, 5, 7, 4])
-    """
-    return _shared.get().rbinom(n, size, prob)
