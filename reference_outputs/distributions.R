@@ -52,14 +52,17 @@ for (seed in seq_along(cases)) {
 covariances <- list(
   one = matrix(4), two = matrix(c(10, 3, 3, 2), 2), equal_variances = matrix(c(1, -0.6, -0.6, 1), 2),
   identity = diag(3), diagonal = diag(c(2, 5, 1)), cars = unname(cov(mtcars[1:6])),
-  autoregressive = 0.7^abs(outer(1:8, 1:8, "-"))
+  autoregressive = 0.7^abs(outer(1:8, 1:8, "-")), exchangeable = 0.5 + 0.5 * diag(6),
+  two_panels = 0.5^abs(outer(1:64, 1:64, "-"))
 )
 normals <- lapply(covariances, function(sigma) {
   set.seed(1)
   mu <- seq_len(nrow(sigma))
   list(
-    sigma = sigma, one = mvrnorm(1, mu, sigma), several = mvrnorm(5, mu, sigma),
-    empirical = mvrnorm(20, mu, sigma, empirical = TRUE), next_uniform = runif(1)
+    sigma = sigma, one = mvrnorm(1, mu, sigma), several = mvrnorm(3, mu, sigma),
+    next_uniform = runif(1)
   )
 })
-list(cases = results, normals = normals)
+set.seed(2)
+empirical <- mvrnorm(20, 1:6, covariances$cars, empirical = TRUE)
+list(cases = results, normals = normals, empirical = empirical)

@@ -87,7 +87,9 @@ def other_distribution(draw):
         ("rexp", maybe("rate")),
         ("rgamma", {"shape": positive(), **maybe(str(draw.choice(["rate", "scale"])))}),
         ("rchisq", {"df": positive(), **maybe("ncp")}),
-        ("rt", {"df": positive(), **maybe("ncp")}),
+        ("rt", {"df": positive()}),
+        # With ncp, R returns a value for each df even if n is less.
+        ("rt", {"df": np.max(positive()), "ncp": positive()}),
         ("rbeta", {"shape1": positive(), "shape2": positive(), **maybe("ncp")}),
         ("rlnorm", {"meanlog": np.log(positive()), "sdlog": np.log1p(positive())}),
         ("rweibull", {"shape": positive(), **maybe("scale")}),

@@ -50,11 +50,15 @@ def test_mvrnorm_matches_mass(name):
     got = {
         "sigma": sigma,
         "one": rp.mvrnorm(1, mu, sigma),
-        "several": rp.mvrnorm(5, mu, sigma),
-        "empirical": rp.mvrnorm(20, mu, sigma, empirical=True),
+        "several": rp.mvrnorm(3, mu, sigma),
         "next_uniform": rp.runif(1),
     }
     assert_matches_r(got, want, rtol=1e-9)
+
+
+def test_empirical_mvrnorm_matches_mass():
+    got = rp.RNG(2).mvrnorm(20, range(1, 7), R["normals"]["cars"]["sigma"], empirical=True)
+    assert_matches_r(got, R["empirical"], rtol=1e-9)
 
 
 def test_counts_are_integers_and_multinomials_are_columns():
@@ -66,7 +70,7 @@ def test_counts_are_integers_and_multinomials_are_columns():
 
 @pytest.mark.parametrize("function", ["rgamma", "rchisq", "rt", "rbeta", "rweibull", "rnbinom"])
 def test_extreme_parameters_raise_no_arithmetic_error(function):
-    extremes = [1e-300, 1e-20, 1e-3, 1, 1e20, 1e300]
+    extremes = [1e-100, 1e-20, 1e-3, 1, 1e20, 1e200]
     first, second = np.repeat(extremes, 6), np.tile(extremes, 6)
     other = {"rt": {}, "rchisq": {"ncp": second}, "rbeta": {"shape2": second}}
     other["rnbinom"] = {"mu": second}

@@ -13,7 +13,7 @@ from rparity.errors import InputError
 # The NumPy functions that only pick or reorder the items of their first argument.
 _KEEP_THE_ITEMS = frozenset({
     np.array_split, np.copy, np.delete, np.flip, np.ravel, np.repeat, np.reshape, np.roll,
-    np.setdiff1d, np.sort, np.split, np.take, np.tile, np.unique,
+    np.setdiff1d, np.sort, np.split, np.swapaxes, np.take, np.tile, np.unique,
 })  # fmt: skip
 
 
@@ -24,7 +24,16 @@ class _Mark:
     holds: bool = True
 
 
-class CountedFromOne(np.ndarray[Any, Any]):
+class _EqualToPlain(type):
+    """pandas keeps an array's class in a column, and `assert_frame_equal` compares the classes."""
+
+    def __eq__(cls, other: object) -> bool:
+        return other is cls or other is np.ndarray
+
+    __hash__ = type.__hash__
+
+
+class CountedFromOne(np.ndarray[Any, Any], metaclass=_EqualToPlain):
     """An array of draws from 1..n. It prints and pickles as a plain one.
 
     Picking from it, reordering it and negating it keep the mark, since R's `train[1:100]`,
@@ -53,7 +62,7 @@ class CountedFromOne(np.ndarray[Any, Any]):
         return _plain(result)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._mark.holds &= _counts_from_one(value)
+        self._mark.holds &= counts_from_one(value)
         super().__setitem__(key, value)
 
     def argsort(self, *args: Any, **kwargs: Any) -> AnyArray:
@@ -79,7 +88,7 @@ def refuse_counted_from_one(name: str, rows: object) -> None:
 
     Pass the argument as the user gave it: a conversion such as `np.asarray` drops the mark.
     """
-    if _counts_from_one(rows):
+    if counts_from_one(rows):
         raise InputError(
             f"{name} was drawn by sample(), which counts from 1 as R does, but rows count from 0 "
             "here. Use rp.sample_rows(n, size), which draws R's rows, or subtract 1. If these "
@@ -87,7 +96,8 @@ def refuse_counted_from_one(name: str, rows: object) -> None:
         )
 
 
-def _counts_from_one(values: object) -> bool:
+def counts_from_one(values: object) -> bool:
+    """Whether the values are draws from 1..n that no calculation has changed."""
     return isinstance(values, CountedFromOne) and values._mark.holds and values.dtype.kind != "b"
 
 

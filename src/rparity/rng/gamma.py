@@ -15,7 +15,7 @@ from rparity.rng.sequential import Tape, uniform
 
 _LOG_2 = math.log(2)
 # GD's economised series, highest power first: its q7..q1 in 1 / shape, and its a7..a1 in v.
-_Q = (2.424e-4, -2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669)
+_Q = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669)
 _A = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333)
 
 

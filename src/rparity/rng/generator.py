@@ -16,7 +16,7 @@ from rparity.rng import arguments, indices
 from rparity.rng.arguments import Parameter, Population, draw_count, parameter
 from rparity.rng.beta import beta
 from rparity.rng.binomial import binomials
-from rparity.rng.counted_from_one import CountedFromOne
+from rparity.rng.counted_from_one import CountedFromOne, counts_from_one
 from rparity.rng.gamma import exponential, gamma, student
 from rparity.rng.multivariate import covariance_root, multinomials, whitened
 from rparity.rng.normal import standard_normals
@@ -101,7 +101,8 @@ class RNG:
             drawn = chosen * items.step + items.start
         else:
             drawn = items[chosen]
-        return drawn.view(CountedFromOne) if arguments.is_one_to_n(items) else drawn
+        from_one = arguments.is_one_to_n(items) or counts_from_one(x)
+        return drawn.view(CountedFromOne) if from_one else drawn
 
     def sample_rows(self, n: int, size: float | None = None, replace: bool = False) -> IntArray:
         """Draw 0-based positions among `n` rows; see `rparity.sample_rows`."""

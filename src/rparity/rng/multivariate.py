@@ -8,6 +8,7 @@ from rparity.arrays import FloatArray
 from rparity.compiled import kernel
 from rparity.errors import InputError
 from rparity.rng.binomial import binomial
+from rparity.rng.eigenvectors import eigen
 from rparity.rng.sequential import run_loop
 from rparity.rng.twister import Twister
 
@@ -42,18 +43,15 @@ def _share_out(uniforms: Any, used: Any, trials: Any, shares: Any, draws: Any) -
 
 def covariance_root(sigma: FloatArray, tol: float) -> FloatArray:
     """The eigenvectors times the roots of their eigenvalues, largest first, as MASS has them."""
-    from scipy.linalg import eigh
-
     if np.abs(sigma - sigma.T).max() > tol * np.abs(sigma).max():
         raise InputError("sigma must be symmetric. R would ignore all above its diagonal.")
-    # The signs of the vectors shape the draws, so this must be the LAPACK routine that R calls.
-    values, vectors = eigh(sigma, lower=True, driver="evr")
-    if values[0] < -tol * abs(values[-1]):
+    values, vectors = eigen(sigma)
+    if values[-1] < -tol * abs(values[0]):
         raise InputError(
-            f"sigma must be positive definite, but has an eigenvalue of {values[0]:.3g}. "
+            f"sigma must be positive definite, but has an eigenvalue of {values[-1]:.3g}. "
             "Check that its correlations can hold together."
         )
-    return (vectors * np.sqrt(np.maximum(values, 0)))[:, ::-1]
+    return vectors * np.sqrt(np.maximum(values, 0))
 
 
 def whitened(normals: FloatArray) -> FloatArray:
