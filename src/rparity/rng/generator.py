@@ -97,10 +97,7 @@ class RNG:
             weights = arguments.sampling_weights(prob, len(items), count, replace)
             with self._lock:
                 chosen = weighted_indices(self._source, weights, count, replace, self._rounding)
-        if isinstance(items, range):
-            drawn = chosen * items.step + items.start
-        else:
-            drawn = items[chosen]
+        drawn = chosen * items.step + items.start if isinstance(items, range) else items[chosen]
         from_one = arguments.is_one_to_n(items) or counts_from_one(x)
         return drawn.view(CountedFromOne) if from_one else drawn
 
