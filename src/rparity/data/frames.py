@@ -113,9 +113,10 @@ class Table:
             values = self._columns[position]
             if is_scalar(values):
                 return [values] * self.n
-            return _from_polars(values) if is_polars(values, "Series") else unmasked(values)
+            is_series = is_polars(values, "Series")
+            return _from_polars(values) if is_series else plain_arrow(unmasked(values))
         column = self._data[self._labels[position]]
-        return column.values if isinstance(column.dtype, np.dtype) else column.array
+        return column.values if isinstance(column.dtype, np.dtype) else plain_arrow(column.array)
 
 
 def as_pandas(data: Any) -> pd.DataFrame | None:
@@ -134,12 +135,22 @@ def as_pandas(data: Any) -> pd.DataFrame | None:
     return pd.DataFrame(plain, index=pd.RangeIndex(n))
 
 
-def _from_polars(series: Any) -> AnyArray | pd.Categorical:
+def _from_polars(series: Any) -> Any:
     """A polars column without pyarrow. Only an Enum has an order of levels that the user chose."""
+    if zone := getattr(series.dtype, "time_zone", None):
+        return pd.DatetimeIndex(series.to_numpy(), tz="UTC").tz_convert(zone).array
     if type(series.dtype).__name__ != "Enum":
         return series.to_numpy()
     codes = series.to_physical().cast(int).fill_null(-1).to_numpy()
     return pd.Categorical.from_codes(codes, series.dtype.categories.to_list())
+
+
+def plain_arrow(values: Any) -> Any:
+    """Arrow's categoricals and string views, which pandas cannot compute on, in pandas' types."""
+    dtype = getattr(values, "dtype", None)
+    if not isinstance(dtype, pd.ArrowDtype) or not str(dtype).startswith(("dict", "string_view")):
+        return values
+    return getattr(values, "array", values).__arrow_array__().to_pandas().array
 
 
 def is_polars(value: object, class_name: str) -> bool:
@@ -194,8 +205,7 @@ def _unwrap(values: Any, what: str) -> Column:
     """A factor, or a plain NumPy array of any type."""
     if isinstance(values, Factor):
         return values
-    if isinstance(values, pd.Series | pd.Index):
-        values = values.array
+    values = plain_arrow(values.array if isinstance(values, pd.Series | pd.Index) else values)
     if isinstance(values, pd.Categorical):
         levels = tuple(map(level_name, values.categories.tolist()))
         factor = Factor(values.codes.astype(np.intp), levels, bool(values.ordered))
@@ -213,8 +223,6 @@ def _unwrap(values: Any, what: str) -> Column:
 
 def _from_extension(values: Any, what: str) -> Column:
     dtype = values.dtype
-    if hasattr(getattr(dtype, "pyarrow_dtype", None), "index_type"):
-        return _unwrap(values.__arrow_array__().to_pandas(), what)  # Arrow's own categorical
     if dtype.kind in "iu" and not values.isna().any():
         return np.asarray(values, dtype=getattr(dtype, "numpy_dtype", None))
     if dtype.kind in "fiu":

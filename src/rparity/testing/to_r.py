@@ -12,7 +12,7 @@ import pandas as pd
 
 from rparity.arrays import AnyArray, BoolArray
 from rparity.data.factors import level_name
-from rparity.data.frames import is_polars
+from rparity.data.frames import is_polars, plain_arrow
 from rparity.errors import InputError, InputTypeError
 from rparity.testing.robject import MAX_DEPTH, NA_DOUBLE, NA_INTEGER, NULL, RObject
 
@@ -89,13 +89,12 @@ def _frame(columns: Iterable[tuple[Any, Any]], rows: list[str] | int, where: str
 def _vector(column: Any, where: str) -> RObject:
     if is_polars(column, "Series"):
         return _from_polars(column, where)
+    column = plain_arrow(column)
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _factor(pd.Categorical(column), where)
     if isinstance(dtype, pd.SparseDtype):
         return _vector(np.asarray(column), where)
-    if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
-        return _vector(pd.array(column).__arrow_array__().to_pandas(), where)
     if dtype.kind in "biuf":
         if isinstance(dtype, np.dtype):
             values = np.asarray(column)

@@ -11,11 +11,9 @@ import pandas as pd
 
 from rparity.arrays import AnyArray
 
-_TRUTH = dict.fromkeys(["T", "TRUE", "True", "true"], True) | dict.fromkeys(
-    ["F", "FALSE", "False", "false"], False
-)
+_TRUTH = {"T": True, "TRUE": True, "F": False, "FALSE": False}
 _SPACES = " \u00a0\u202f"
-_UNITS = "%$\u20ac\u00a3\u00a5" + _SPACES
+_UNITS = "<>%$\u20ac\u00a3\u00a5" + _SPACES
 # Numbers as some locale writes them: 1,5 and 1.234,5 and 1 234.5 and 1'234.
 _LOCAL_NUMBER = re.compile(
     rf"[-+]?(?:\d{{1,3}}(?P<group>[.,'\u2019{_SPACES}])(?:\d{{2,3}}(?P=group))*\d{{3}}|\d*)"
@@ -87,12 +85,13 @@ def typed_column(fields: AnyArray, notation: Notation, was_quoted: Callable[[str
 def stray_value(texts: list[str], notation: Notation) -> str | None:
     """If these distinct texts are numbers but for a few, or but for their unit: one that is not."""
     labels = [text for text in texts if not notation.is_gap(text.strip())]
-    strays, words = [], 0
+    # A few kinds of mark, or a rare typo, are strays. More words than that are names or codes.
+    strays, words, most = [], 0, max(min(len(labels) // 4, 5), len(labels) // 50)
     for label in labels:
         if not notation.is_number(label.strip()):
             strays.append(label)
             words += not notation.is_number(label.strip(_UNITS))
-            if 4 * words > len(labels):
+            if words > most:
                 return None
     return strays[0] if strays else None
 
@@ -115,11 +114,8 @@ def other_notation(texts: list[str], notation: Notation) -> tuple[str, str] | No
         key=lambda found: (all(found), bool(found[2]) or found[0].count(found[1] or "") > 1),
     )
     group = " " if group and group in _SPACES else group
-    remedy = " and ".join(
-        f"{option}={mark!r}"
-        for option, mark in (("decimal", decimal), ("thousands", group))
-        if mark
-    )
+    marks = {"decimal": decimal, "thousands": group}
+    remedy = " and ".join(f"{option}={mark!r}" for option, mark in marks.items() if mark)
     if not decimal and group in (".", ",") and text.count(group) == 1:
         remedy = f"decimal={group!r} or {remedy}, whichever is meant"
     return text, remedy

@@ -11,15 +11,8 @@ from typing import Any
 import pandas as pd
 
 from rparity.data.column_names import labelled_frame
+from rparity.data.files import header_checks as checks
 from rparity.data.files.column_types import Notation, other_notation, stray_value, typed_column
-from rparity.data.files.header_checks import (
-    number_columns,
-    refuse_data_as_header,
-    refuse_second_header,
-    refuse_title,
-    refuse_totals,
-    with_unnamed_column,
-)
 from rparity.data.files.separators import (
     WHITE_SPACE,
     TableText,
@@ -27,8 +20,10 @@ from rparity.data.files.separators import (
     decimal_mark,
     locate_table,
 )
+from rparity.display import counted
 from rparity.errors import InputError, warn
 
+MAX_COLUMNS = 100_000  # Twice the probes of a gene expression array.
 _QUOTED = re.compile(rb'"([^"]*(?:""[^"]*)*)"')
 # Before 3.1, pandas rounds numbers correctly only on request; since then it warns of the request.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
@@ -51,16 +46,15 @@ def read_delimited(
     content: bytes, suffix: str, options: TextOptions, check_names: bool
 ) -> pd.DataFrame:
     """Read UTF-8 text with newline endings."""
-    sep = options.sep
-    source = locate_table(content, suffix, sep, options.skip)
-    sample = source.sample()
-    if not sample:
-        raise InputError(
-            f"nothing is left after skip={options.skip}." if options.skip else "it is empty."
-        )
-    if len(sample[0].fields) == 1 and sep is None and source.sep == options.decimal:
+    source = locate_table(content, suffix, options.sep, options.skip)
+    if not (sample := source.sample()):
+        skipped = f"nothing is left after skip={options.skip}."
+        raise InputError(skipped if options.skip else "it is empty.")
+    if len(sample[0].fields) == 1 and options.sep is None and source.sep == options.decimal:
         source = replace(source, sep=";")
         sample = source.sample()
+    if len(sample[0].fields) > MAX_COLUMNS:
+        raise InputError(f"it has more than {MAX_COLUMNS:,} columns, which is the limit.")
     marks = options.na_values
     notation = Notation(
         options.decimal or decimal_mark(sample, source.sep, options.thousands),
@@ -73,20 +67,16 @@ def read_delimited(
         body, rows = source.from_line(top.line), sample
     else:
         if len(sample) == 1:
-            _check_records(source, top, len(top.fields))
+            _check_rows(source, top, len(top.fields))
             raise InputError(f"it has a header, {top.text.strip()[:60]!r}, but no rows.")
-        names = [name.strip() for name in top.fields]
-        body, rows = source.from_line(sample[1].line), sample[1:]
+        names, body, rows = top.fields, source.from_line(sample[1].line), sample[1:]
+        checks.refuse_second_header(body, top)
         if options.header is None:
-            refuse_title(sample, notation)
+            checks.refuse_doubtful_header(sample, notation)
         if all(len(row.fields) == len(names) + 1 for row in rows):
-            names = with_unnamed_column(names, top, rows, source.sep, bool(options.header))
-        if options.header is None:
-            refuse_data_as_header(top, names, rows, notation)
-        refuse_second_header(body, top)
-
+            names = checks.with_unnamed_column(names, top, rows, source.sep, bool(options.header))
     columns = _columns(body, top, len(names), rows, notation)
-    refuse_totals(columns)
+    checks.refuse_totals(columns)
     frame = _frame(names, columns, top, check_names)
     _check_text_columns(names, columns, body, notation, options)
     return frame
@@ -97,18 +87,18 @@ def _columns(
 ) -> list[Any]:
     """Each column, typed."""
     if any(len(row.fields) != width for row in rows):
-        body = _check_records(body, top, width)
+        body = _check_rows(body, top, width)
     # pandas takes any spelling of true for a logical, and drops a thousands mark wherever it is.
-    numeric = [] if notation.thousands else number_columns(rows, notation)
+    numeric = [] if notation.thousands else checks.number_columns(rows, notation)
     try:
         parsed = _parse(body, width, numeric, notation)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        _check_records(body, top, width, strict=True)
+        _check_rows(body, top, width, strict=True)
         raise InputError(f"{str(error).strip()}. Check sep and skip.") from None
     # pandas pads a short row in silence, which leaves the last column empty there.
     last = parsed[width - 1]
     has_gaps = last.hasnans or (last.dtype.kind == "O" and last.isin(["", "\t"]).any())
-    if has_gaps and (tidy := _check_records(body, top, width)) is not body:
+    if has_gaps and (tidy := _check_rows(body, top, width)) is not body:
         body, parsed = tidy, _parse(tidy, width, numeric, notation)
     # Columns that only began with numbers are read again, as text.
     if mixed := [at for at in numeric if parsed[at].dtype.kind not in "if"]:
@@ -125,7 +115,7 @@ def _columns(
     texts = [at for at, column in enumerate(columns) if column.dtype.kind == "O"]
     # Two stray quotation marks would swallow the rows between them.
     if b'"' in body.content and any("\n" in "".join(columns[at]) for at in texts):
-        _check_records(body, top, width, strict=True)
+        _check_rows(body, top, width, strict=True)
     for at in texts:
         columns[at] = typed_column(columns[at], notation, was_quoted)
     return columns
@@ -140,11 +130,10 @@ def _parse(
 ) -> pd.DataFrame:
     """The fields as text, but those of the `numeric` columns as numbers where all of them are."""
     gaps: dict[Any, list[str]] = {at: ["", "NA", "NaN", *notation.missing] for at in numeric}
-    read_csv: Any = pd.read_csv
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        return read_csv(
+        return pd.read_csv(
             io.BytesIO(body.content),
             sep=r"\s+" if body.sep == WHITE_SPACE else body.sep,
             names=range(width),
@@ -159,27 +148,25 @@ def _parse(
         )
 
 
-def _check_records(body: TableText, top: TextRow, width: int, strict: bool = False) -> TableText:
+def _check_rows(body: TableText, top: TextRow, width: int, strict: bool = False) -> TableText:
     """Refuse a row of the wrong length. Returns the text without its rows of empty fields."""
     kept, has_empty_rows = [], False
-    for record in body.records(strict):
-        if record.is_blank:
-            has_empty_rows |= record.text != "\n"
-        elif len(record.fields) != width:
-            if "\n" in record.text.rstrip("\n") and not strict:
-                _check_records(body, top, width, strict=True)
-            count = len(record.fields)
+    for row in body.rows(strict):
+        if not any(row.fields):
+            has_empty_rows |= row.text != "\n"
+        elif (count := len(row.fields)) != width:
+            if "\n" in row.text.rstrip("\n") and not strict:
+                _check_rows(body, top, width, strict=True)
             may_be_decimal = (width, count, body.sep) == (1, 2, ",")
+            one_column = " If it is one column with decimal commas, pass decimal=','."
             raise InputError(
-                f"line {record.line} has {count} field{'s' * (count != 1)} where {width} "
+                f"line {row.line} has {counted(count, 'field')} where {width} "
                 f"{'is' if width == 1 else 'are'} expected from line {top.line}: "
-                f"{record.text.strip()[:60]!r}. Mend or delete that line, quoting any field that "
+                f"{row.text.strip()[:60]!r}. Mend or delete that line, quoting any field that "
                 f"holds {body.sep!r}. If the separator is another, pass sep; if a title comes "
-                "before the header, pass skip."
-                + " If it is one column with decimal commas, pass decimal=','."
-                * may_be_decimal
+                f"before the header, pass skip.{one_column * may_be_decimal}"
             )
-        kept.append("\n" * record.text.count("\n") if record.is_blank else record.text)
+        kept.append(row.text if any(row.fields) else "\n" * row.text.count("\n"))
     return replace(body, content="".join(kept).encode()) if has_empty_rows else body
 
 
@@ -191,7 +178,7 @@ def _check_text_columns(
     options: TextOptions,
 ) -> None:
     """Refuse or report numbers that stay text, for their notation or for a stray value."""
-    doubts: list[tuple[str, Any, str, str]] = []
+    doubts = []
     for name, column in zip(names, columns, strict=True):
         if not name or column.dtype.kind != "O":
             continue
@@ -219,23 +206,16 @@ def _check_text_columns(
 
 
 def _line_of(text: str, column: Any, body: TableText) -> int:
-    filled = (record for record in body.records() if not record.is_blank)
+    filled = (row for row in body.rows() if any(row.fields))
     return next(islice(filled, column.tolist().index(text), None)).line
 
 
 def _frame(names: list[str], columns: list[Any], top: TextRow, check_names: bool) -> pd.DataFrame:
     """Drop empty margins, and set aside an unnamed first column as the row names."""
-    kept = [
-        (position, name, column)
-        for position, (name, column) in enumerate(zip(names, columns, strict=True))
-        if name or not pd.isna(column).all()
-    ]
-    row_names = None
-    if len(kept) > 1 and not kept[0][1]:
-        # pandas writes an index that repeats, which R's row names never do.
-        first = kept[0][2]
-        if first.dtype.kind == "i" or pd.Index(first).is_unique:
-            row_names = kept.pop(0)[2]
+    labelled = enumerate(zip(names, columns, strict=True))
+    kept = [(at, name, column) for at, (name, column) in labelled if name or pd.notna(column).any()]
+    has_row_names = len(kept) > 1 and not kept[0][1]
+    row_names = kept.pop(0)[2] if has_row_names else None
     unnamed = [position for position, name, _ in kept if not name]
     if unnamed and not check_names:
         raise InputError(

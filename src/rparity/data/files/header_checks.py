@@ -1,76 +1,75 @@
 """What stands around the data of a delimited text: titles, headers, row names and totals."""
 
 import re
+from statistics import mode
 from typing import Any
 
 import numpy as np
 
 from rparity.data.files.column_types import Notation
-from rparity.data.files.separators import TableText, TextRow
+from rparity.data.files.separators import TableText, TextRow, counts_rows
 from rparity.errors import InputError
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
-def refuse_title(sample: list[TextRow], notation: Notation) -> None:
-    """Refuse a title above the header, or a row of units below it."""
-    filled = [sum(bool(field.strip()) for field in record.fields) for record in sample]
-    widths = [len(record.fields) for record in sample]
-    usual = max(set(widths), key=lambda width: (widths.count(width), width))
-    top = sample[0]
-    first_full = next((at for at, count in enumerate(filled) if count >= max(filled) - 1), 0)
-    if not first_full and filled[0] < filled[1] and _names_numbers(sample[1:], notation):
-        first_full = 1
-    below = sample[first_full:]
-    is_short = widths[0] < usual - 1 or (filled[0] == 1 and widths[0] <= usual)
-    if first_full and (is_short or _names_numbers(below, notation)):
-        raise InputError(
-            f"line {top.line}, {top.text.strip()[:60]!r}, has too few names to be the header. If "
-            f"it is a title and the header is on line {below[0].line}, pass "
-            f"skip={below[0].line - 1}. If not, check sep, or pass header=True."
-        )
-    if _names_numbers(sample[1:], notation, at_least=2):
-        second = sample[1]
-        raise InputError(
-            f"line {second.line}, {second.text.strip()[:60]!r}, has text above every column of "
-            f"numbers. If it is the header, pass skip={second.line - 1}; if it gives units, delete "
-            "it; if it marks missing values, pass na_values; if it is data, pass header=True."
-        )
-
-
 def number_columns(rows: list[TextRow], notation: Notation) -> list[int]:
     """Which columns of these rows hold only numbers, and at least one."""
-    found = []
-    for position, fields in enumerate(zip(*(row.fields for row in rows), strict=False)):
-        values = [value for field in fields if not notation.is_gap(value := field.strip())]
-        if values and all(map(notation.is_number, values)):
-            found.append(position)
-    return found
+    columns = zip(*(row.fields for row in rows), strict=False)
+    known = ([field for field in column if not notation.is_gap(field)] for column in columns)
+    return [
+        at for at, fields in enumerate(known) if fields and all(map(notation.is_number, fields))
+    ]
 
 
-def _names_numbers(records: list[TextRow], notation: Notation, at_least: int = 1) -> bool:
-    """Whether the first record has words, or nothing, above all the columns of numbers."""
-    fields = [field.strip() for field in records[0].fields]
-    if any(map(notation.is_number, fields)):
-        return False
-    numeric = [at for at in number_columns(records[1:], notation) if at < len(fields)]
-    words = [at for at in numeric if not notation.is_gap(fields[at])]
-    return sum(not fields[at][0].isdecimal() for at in words) >= at_least
+def refuse_doubtful_header(sample: list[TextRow], notation: Notation) -> None:
+    """Ask the user, unless the first line is the only one that looks like the header."""
+    top, ending = sample[0], sample[-max(len(sample) // 3, 1) :]
+    width = mode(len(row.fields) for row in reversed(sample[len(sample) // 2 :]))
+    numeric = number_columns([row for row in ending if len(row.fields) == width], notation)
 
+    def aligned(row: TextRow) -> list[str]:
+        """Its fields above their columns: write.table's header has none for the row names."""
+        return [""] * (width - len(row.fields)) + row.fields
 
-def refuse_data_as_header(
-    top: TextRow, names: list[str], rows: list[TextRow], notation: Notation
-) -> None:
-    """Refuse a first line that has unquoted numbers above all the columns of numbers."""
-    if not names[0] or top.text.count('"') >= 2 * len(names):
-        return
-    above = [names[at] for at in number_columns(rows, notation) if at < len(names)]
-    numbers = [name for name in above if notation.is_number(name)]
-    if numbers and all(name in numbers or notation.is_gap(name) for name in above):
+    def names_numbers(row: TextRow) -> bool:
+        words = [field for at in numeric if not notation.is_gap(field := aligned(row)[at])]
+        return any(any(map(str.isalpha, word)) and not notation.is_number(word) for word in words)
+
+    def is_full(row: TextRow) -> bool:
+        is_padded_title = row.fields[0] and not any(row.fields[1:]) and any(ending[-1].fields[1:])
+        return width - 1 <= len(row.fields) <= width and not is_padded_title
+
+    # The header is the last line of words above the first row with numbers.
+    header = next(filter(is_full, sample), top)
+    is_quoted = top.text.count('"') >= 2 * len(top.fields)
+    for row in filter(is_full, sample[1:-1] if header is not top or not is_quoted else []):
+        if not any(map(notation.is_number, row.fields)):
+            header = row if names_numbers(row) else header
+        elif not names_numbers(row) or (is_full(top) and names_numbers(top)):
+            break
+    is_data = any(map(notation.is_number, header.fields))
+    if header is not top and (not is_data or sum(map(bool, top.fields)) < width):
         raise InputError(
-            f"line {top.line}, {top.text.strip()[:60]!r}, looks like data, not names. Pass "
-            "header=False if the file has no header, or header=True if these are the names."
+            f"{top} may not be the header. If it is a title and the header is on line "
+            f"{header.line}, pass skip={header.line - 1}. If that line is data, pass header=True; "
+            "if it gives units, delete it; if it marks missing values, pass na_values."
         )
+    if is_full(top) and aligned(top)[0] and not names_numbers(top):
+        below = zip(*(row.fields for row in sample[1:] if row.text != top.text), strict=False)
+        for name, column in zip(top.fields, below, strict=False):
+            # Numbers and dates are alike if they differ only in their digits.
+            is_like = notation.is_number(name) and any(map(notation.is_number, column))
+            is_like |= not any(map(str.isalpha, name)) and _form(name) in map(_form, column)
+            if name and ((is_like and not is_quoted) or name in column):
+                raise InputError(
+                    f"{top} looks like data, not names. Pass header=False if the file has no "
+                    "header, or header=True if these are the names."
+                )
+
+
+def _form(field: str) -> str:
+    return re.sub(r"\d+", "0", field)
 
 
 def refuse_second_header(body: TableText, top: TextRow) -> None:
@@ -84,19 +83,18 @@ def with_unnamed_column(
     names: list[str], top: TextRow, rows: list[TextRow], sep: str, is_trusted: bool
 ) -> list[str]:
     """The names, where every row has one field more: write.table's row name, or a trailing sep."""
-    firsts = [row.fields[0].strip() for row in rows]
-    are_quoted = all(row.text.startswith('"') for row in rows)
-    if not any(row.fields[-1].strip() for row in rows):
+    if not any(row.fields[-1] for row in rows):
         return [*names, ""]
     # Between commas, the extra field may as well be the rest of a number with a decimal comma.
-    are_counts = firsts == [str(row + 1) for row in range(len(rows))]
+    firsts = {row.fields[0] for row in rows}
     are_labels = all(first.isdecimal() or any(map(str.isalpha, first)) for first in firsts)
-    are_plausible = len(names) > 1 and (are_counts or (sep != "," and are_labels))
-    if len(set(firsts)) == len(firsts) and (are_quoted or are_plausible or is_trusted):
+    are_plausible = len(names) > 1 and (counts_rows(rows) or (sep != "," and are_labels))
+    are_quoted = all(row.text.startswith('"') for row in rows)
+    if is_trusted or (len(firsts) == len(rows) and are_plausible) or are_quoted:
         return ["", *names]
     raise InputError(
         f"the rows have {len(names) + 1} fields, but line {top.line} has {len(names)}. Add the "
-        "missing name; or pass header=True if the first column holds distinct row names, "
+        "missing name; or pass header=True if the first column holds row names, "
         f"decimal=',' if it is one column with decimal commas, or skip={rows[0].line - 1} if that "
         "line is a title."
     )

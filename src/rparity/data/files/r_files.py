@@ -4,10 +4,7 @@ rdata parses the file. Only the chosen frame is converted, and here: rdata's own
 at objects that it does not know, such as some saved models, and loses dates and matrix columns.
 """
 
-import warnings
 from collections.abc import Iterator
-from dataclasses import replace
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -15,7 +12,6 @@ import pandas as pd
 
 from rparity.arrays import BoolArray, FloatArray
 from rparity.data.column_names import labelled_frame
-from rparity.data.factors import number_label
 from rparity.data.frames import CONTRASTS
 from rparity.errors import InputError, one_of
 
@@ -32,53 +28,11 @@ def read_r_file(
     content: bytes, name: str | None, encoding: str | None, check_names: bool
 ) -> pd.DataFrame:
     """The file's only data frame or else its only matrix, or the one called `name`."""
-    from rdata.parser import DEFAULT_ALTREP_MAP, parse_data
+    from rparity.data.files.r_parsing import parse  # rdata takes a while to load.
 
-    expanders = {
-        **DEFAULT_ALTREP_MAP,
-        b"compact_intseq": _integer_run,
-        b"deferred_string": _numbers_as_text,
-    }
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they compare the format with the file's name
-            parsed = parse_data(content, altrep_constructor_dict=expanders)
-    except Exception as error:  # a damaged file can fail in any way
-        raise InputError(
-            f"rdata cannot parse it ({error!r:.80}). It may be damaged, or hold an object that "
-            "rdata does not know, such as a fitted glm. In R, save the data frame alone with "
-            "saveRDS(x, file)."
-        ) from None
+    parsed = parse(content)
     reader = _FrameBuilder(encoding or parsed.extra.encoding or "utf-8")
     return reader.frame(reader.choose(parsed.object, name), check_names)
-
-
-def _integer_run(state: Any) -> tuple[Any, Any]:
-    """R's compact form of `a:b`. rdata 1.1 cuts a falling one short."""
-    from rdata.parser import RObjectType
-
-    count, start, step = map(int, state.value)
-    return replace(state.info, type=RObjectType.INT), start + step * np.arange(count)
-
-
-def _numbers_as_text(state: Any) -> tuple[Any, Any]:
-    """R's compact form of `as.character(x)`. rdata 1.1 writes NA as "nan", and other digits."""
-    from rdata.parser import RObject, RObjectType
-
-    info = replace(state.info, type=RObjectType.CHAR, gp=0)
-    numbers, scipen = state.value[0].value, int(state.value[1].value[0])
-    missing = is_na(numbers) if numbers.dtype.kind == "f" else np.ma.getmaskarray(numbers)
-    return replace(info, type=RObjectType.STR), [
-        RObject(info, None if absent else _label(number, scipen).encode(), None)
-        for number, absent in zip(numbers.tolist(), missing, strict=True)
-    ]
-
-
-def _label(number: float, scipen: int) -> str:
-    """A number as R writes it under `options(scipen)`, the handicap of scientific notation."""
-    label = number_label(number)
-    fixed = f"{Decimal(label):f}" if "e" in label else label
-    return fixed if len(fixed) <= len(label) + scipen else label
 
 
 def _kind(node: Any) -> str:
@@ -193,9 +147,11 @@ class _FrameBuilder:
     def vector(self, node: Any) -> Any:
         classes = self.texts(node, "class")
         if _kind(node) == "STR":
-            texts = [np.nan if text is None else text for text in self.strings(node)]
-            return pd.Series(np.array(texts, object)).array
-        missing, values = np.ma.getmaskarray(node.value), np.ma.getdata(node.value)
+            texts = np.array(self.strings(node), object)
+            texts[pd.isna(texts) | self.declared_missing(node, texts)] = np.nan
+            return pd.Series(texts).array
+        values = np.ma.getdata(node.value)
+        missing = np.ma.getmaskarray(node.value) | self.declared_missing(node, values)
         if "factor" in classes:
             # addNA makes NA a level of its own, which pandas does not allow.
             levels = ["NA" if level is None else level for level in self.texts(node, "levels")]
@@ -216,6 +172,19 @@ class _FrameBuilder:
         if "Date" in classes or "POSIXct" in classes:
             return self.times(node, numbers * (86400e6 if "Date" in classes else 1e6))
         return numbers
+
+    def declared_missing(self, node: Any, values: Any) -> BoolArray:
+        """Where a column from SPSS has a code, such as 99, that haven's `is.na` takes for NA."""
+        missing = np.zeros(len(values), bool)
+        if "haven_labelled_spss" in self.texts(node, "class"):
+            attributes = self.pairs(node.attributes)
+            if "na_values" in attributes:
+                missing |= pd.Series(values).isin(self.vector(attributes["na_values"])).to_numpy()
+            if "na_range" in attributes:
+                missing |= (
+                    pd.Series(values).between(*self.vector(attributes["na_range"])).to_numpy()
+                )
+        return missing
 
     def times(self, node: Any, microseconds: Any) -> Any:
         # Times past the range of a 64-bit count, such as Inf, become missing.

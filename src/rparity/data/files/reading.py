@@ -1,28 +1,40 @@
-"""Reading users' data files: delimited text, .rds and .RData."""
+"""Reading users' data files: delimited text, and the formats of R, Excel and Stata."""
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 
 from rparity.data.files.delimited import TextOptions, read_delimited
+from rparity.data.files.excel_and_stata import read_excel, read_stata
 from rparity.data.files.r_files import read_r_file
 from rparity.errors import InputError, InputTypeError, did_you_mean, one_of, whole_number
 
-_DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+#: The most bytes that a file may hold, and that a compressed one may expand to. Reading takes
+#: several times as much memory.
+MAX_BYTES, MAX_EXPANDED_BYTES = 1 << 31, 1 << 30
+# R compresses its files without saying so in their names, so the first bytes tell.
+_DECOMPRESSORS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # How a shell passes a tab, and how R and pandas spell white space.
 _SEP_SPELLINGS = {r"\t": "\t", "": " ", r"\s+": " "}
 _R_SUFFIXES = (".rds", ".rdata", ".rda")
+_EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 _OTHER_READERS = {
-    ".xlsx": "read_excel", ".xls": "read_excel", ".ods": "read_excel", ".parquet": "read_parquet",
-    ".feather": "read_feather", ".dta": "read_stata", ".sav": "read_spss", ".json": "read_json",
-    ".sas7bdat": "read_sas",
+    ".ods": "read_excel", ".parquet": "read_parquet", ".feather": "read_feather",
+    ".sav": "read_spss", ".json": "read_json", ".sas7bdat": "read_sas",
 }  # fmt: skip
 
 
@@ -43,15 +55,15 @@ def read_data(
     check_names: bool = False,
     name: str | None = None,
 ) -> pd.DataFrame:
-    """Read a table from a text, .rds or .RData file, with the values and types that R gives it.
+    """Read a table from a text, R, Excel or Stata file, with the values and types R gives it.
 
     A file that could be read in two ways is refused, with the option that settles it.
 
     Parameters
     ----------
     path : str or path
-        The file. One that ends in .rds, .RData or .rda is R's; any other is text. A further .gz,
-        .bz2 or .xz means that it is compressed.
+        The file. One that ends in .rds, .RData or .rda is R's, in .xlsx or .xls Excel's, and in
+        .dta Stata's; any other is text. A further .gz, .bz2 or .xz means that it is compressed.
     sep : str, optional
         The character between fields; " " is any run of spaces and tabs. By default, whichever of
         comma, semicolon, tab, bar and space fits the first lines.
@@ -72,7 +84,7 @@ def read_data(
     check_names : bool
         Rewrite the names as R's `read.csv` does: `my col` becomes `my.col`.
     name : str, optional
-        Which data frame to read from an R file that holds several.
+        Which data frame to read from an R file that holds several, or which sheet of a workbook.
 
     Returns
     -------
@@ -118,16 +130,31 @@ def read_data(
     file = Path(path).expanduser()
     try:
         content, suffix = _content(file)
+        if suffix in (*_R_SUFFIXES, ".dta"):
+            _refuse_unused(vars(options) | {"skip": options.skip or None}, "text files and sheets")
         if suffix in _R_SUFFIXES:
-            if options != TextOptions():
-                given = [key for key, value in vars(options).items() if value not in (None, 0)]
-                raise InputError(f"{(given or ['header'])[0]} is for text files; leave it out.")
             return read_r_file(content, name, encoding, check_names)
+        if suffix in _EXCEL_SUFFIXES:
+            _refuse_unused({"sep": sep, "decimal": decimal, "encoding": encoding}, "text files")
+            return read_excel(content, name, options, check_names)
         if name is not None:
-            raise InputError(f"name={name!r} picks a data frame in an R file; leave it out.")
+            raise InputError(
+                f"name={name!r} picks a data frame in an R file, or a sheet; leave it out."
+            )
+        if suffix == ".dta":
+            _refuse_unused({"encoding": encoding}, "text files")
+            return read_stata(content, check_names)
         return read_delimited(_as_utf8(content, encoding or "utf-8"), suffix, options, check_names)
     except InputError as error:
         raise type(error)(f"Cannot read {os.fspath(path)}: {error}") from None
+    except MemoryError:
+        raise InputError(f"Cannot read {os.fspath(path)}: it does not fit in memory.") from None
+
+
+def _refuse_unused(arguments: dict[str, Any], users: str) -> None:
+    for argument, value in arguments.items():
+        if value is not None:
+            raise InputError(f"{argument} is for {users}; leave it out.")
 
 
 def _mark(argument: str, value: Any) -> str | None:
@@ -159,17 +186,44 @@ def _content(file: Path) -> tuple[bytes, str]:
         raise InputError("it is a zip archive. Extract the file to read.")
     if suffix in _OTHER_READERS:
         raise InputError(
-            f"read_data reads delimited text, .rds and .RData, not {suffix}. "
-            f"Use pandas.{_OTHER_READERS[suffix]}, or save the table as CSV."
+            f"read_data does not read {suffix}. Use pandas.{_OTHER_READERS[suffix]}, or save the "
+            "table as CSV."
         )
     try:
-        with _DECOMPRESSORS.get(suffix, open)(file, "rb") as stream:
-            return stream.read(), _suffix(file.stem) if suffix in _DECOMPRESSORS else suffix
+        if file.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is over the limit of {MAX_BYTES >> 30} GiB. Split it.")
+        if suffix in _COMPRESSED:
+            content, suffix = _expanded(_COMPRESSED[suffix](file)), _suffix(file.stem)
+        else:
+            content = file.read_bytes() if file.is_file() else _expanded(file.open("rb"))
+        for mark, decompressor in _DECOMPRESSORS.items():
+            if suffix in _R_SUFFIXES and content.startswith(mark):
+                content = _expanded(decompressor(io.BytesIO(content)))
+        if suffix in _EXCEL_SUFFIXES and content.startswith(b"PK"):
+            _check_expanded(sum(part.file_size for part in ZipFile(io.BytesIO(content)).filelist))
+        return content, suffix
     except FileNotFoundError:
         beside = (other.name for other in file.parent.glob("*"))
         raise MissingFileError(f"there is no such file.{did_you_mean(file.name, beside)}") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, BadZipFile) as error:
         raise InputError(f"{getattr(error, 'strerror', None) or error}.") from None
+
+
+def _expanded(stream: IO[bytes]) -> bytes:
+    """All of a stream whose length is not known beforehand."""
+    content = io.BytesIO()
+    with stream:
+        while content.write(stream.read(1 << 24)):
+            _check_expanded(content.tell())
+    return content.getvalue()
+
+
+def _check_expanded(size: int) -> None:
+    if size > MAX_EXPANDED_BYTES:
+        raise InputError(
+            f"it expands to over {MAX_EXPANDED_BYTES >> 30} GiB, the limit for a compressed file. "
+            "Save it without compression, or save only the rows and columns that you need."
+        )
 
 
 def _suffix(name: str) -> str:
@@ -181,7 +235,7 @@ def _as_utf8(content: bytes, encoding: str) -> bytes:
     remedy = (
         "If it is a text file, pass its encoding: Excel on Windows writes encoding='cp1252' for "
         "CSV, and encoding='utf-16' for Unicode text. If it is not, end its name in its format: "
-        ".rds, .RData or .gz."
+        ".rds, .RData, .xlsx, .dta or .gz."
     )
     try:
         text = content.decode(encoding)
