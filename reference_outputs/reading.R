@@ -60,6 +60,7 @@ compact <- function() {
     })
   )
 }
+compiled <- compiler::cmpfun(eval(str2lang("function(x) function(y) g(x + 1, x + 1)"), baseenv()))
 nested <- data.frame(x = c(1, 2, 6))
 nested$scaled <- scale(nested$x)
 nested$m <- cbind(a = 1:3, b = 4:6)
@@ -67,17 +68,49 @@ latin1 <- data.frame(city = iconv("Z\u00fcrich", "UTF-8", "latin1"))
 times <- data.frame(
   day = as.Date(c("2020-02-29", NA)), at = as.POSIXct(c("2020-07-01 12:00", NA), "Europe/Berlin")
 )
+# As haven::read_sav(user_na = TRUE) leaves them. Its is.na() is TRUE for the declared codes.
+labelled <- function(x, ...) {
+  structure(x, ..., class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", typeof(x)))
+}
+spss <- structure(class = "data.frame", row.names = 1:4, list(
+  codes = labelled(c(1, 99, NA, 98), na_values = c(98, 99), labels = c(refused = 99)),
+  range = labelled(c(-9L, 0L, -1L, 7L), na_range = c(-Inf, -1)),
+  both = labelled(c(1, 90, 99, -1), na_values = -1, na_range = c(90, 99)),
+  text = labelled(c("a", "X", "b", NA), na_values = "X")
+))
+texts <- list(
+  mixed_spacing = "year\tx y\n2001\t5\t1.5\n2002\t7\t2.5\n",
+  comments = "# note\n# more\nx y\n1 2\n3 4\n",
+  inner_comments = "# it's a, b\nx g # names\n1 \"a # b\"\n# 2 z\n3 c # \"odd\n",
+  single_quotes = "'my x' g\n1 'c d'\n2 'say \"e\"'\n3 \"it's\"\n4 '# f'\n"
+)
+read_table <- lapply(texts, function(text) {
+  list(text = text, frame = read.table(text = text, header = TRUE, check.names = FALSE))
+})
+truths <- "a,b,c,d\nTrue,true,T,TRUE\nFalse,,F,false\n,false,,TRUE\n"
+repeated <- matrix(c(1.5, 2, 3, 4, 5, 6.5), 3, dimnames = list(c("a", "b", "a"), c("x", "y")))
+stata <- tempfile()
+foreign::write.dta(transform(trial[1:4], day = as.Date("2020-02-28") + 0:5), stata)
+stata_bytes <- readBin(stata, "raw", file.size(stata))
 odd_names <- c("my col", "2020", "x", "x", "", "if", "a-b", ".5", "_a", "\u00e9t\u00e9", "x.1")
 
 list(
   trial = trial, cars3 = cars3, compact = compact(), text_files = text_files,
+  read_table = read_table, truths = list(text = truths, frame = read.csv(text = truths)),
+  repeated = list(
+    csv = capture.output(write.csv(repeated)), table = capture.output(write.table(repeated))
+  ),
+  stata = list(bytes = paste(stata_bytes, collapse = ""), frame = droplevels(foreign::read.dta(stata))),
   odd_names = odd_names, made_names = make.names(odd_names, unique = TRUE),
   r_files = list(
     trial = rds(trial), version_2 = rds(trial, version = 2), cars3 = rds(cars3),
     compact = rds(compact()), nested = rds(nested), latin1 = rds(latin1), times = rds(times),
-    matrix = rds(as.matrix(cars3)), vector = rds(1:3 / 2),
+    spss = rds(spss), matrix = rds(as.matrix(cars3)), vector = rds(1:3 / 2),
     list_column = rds(data.frame(x = 1:2, items = I(list(1, 2:3)))),
     one_frame = workspace(k = 10, trial = trial, m = diag(2), settings = list(a = 1)),
+    with_code = workspace(
+      bytes = as.raw(1:3), link = compiled, base = .BaseNamespaceEnv, cars3 = cars3
+    ),
     two_frames = workspace(trial = trial, cars3 = cars3)
   )
 )

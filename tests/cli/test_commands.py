@@ -1,6 +1,9 @@
 """`rparity cv` and `rparity loess`."""
 
+import io
 import json
+import shlex
+import sys
 
 import pytest
 from support import reference
@@ -107,6 +110,8 @@ def test_the_default_spans_start_where_the_rows_allow(run):
         (["cv", "mpg ~ wt", "cars.csv", "--encoding", "klingon"], "klingon"),
         (["loess", "mpg ~ wt", "cars.csv", "--span", "0.001"], "span"),
         (["lecture", "bostn"], "Did you mean 'boston'"),
+        (["cv", "mpg ~ wt", "cars.csv", "--sep", r"\t"], "Pass --sep ','"),
+        (["lecture", "--phoneme-data", "cars.csv"], "is not the phoneme data"),
         (["lecture", "phoneme"], "--phoneme-data"),
     ],
 )
@@ -116,3 +121,22 @@ def test_an_error_is_one_message(run, arguments, message):
     assert not out
     assert err.startswith("rparity: error: ")
     assert message in err
+
+
+@pytest.mark.parametrize(
+    ("mark", "hint"), [("n/a", "--na-values 'n/a'"), ("-na-", "--na-values='-na-'")]
+)
+def test_the_hint_for_a_missing_mark_can_be_typed(run, mtcars, mark, hint):
+    mtcars.astype(object).replace({2.2: mark}).to_csv("marked.csv")
+    status, _, err = run("cv", "mpg ~ wt", "marked.csv")
+    assert status == 1
+    assert hint in err.partition("error:")[2]
+    assert run("cv", "mpg ~ wt", "marked.csv", *shlex.split(hint))[0] == 0
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_terminal_that_lacks_a_name_s_letters(run, mtcars, monkeypatch, encoding):
+    mtcars.rename(columns={"wt": "вес"}).to_csv("cars.csv")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))
+    assert main(["loess", "mpg ~ вес", "cars.csv"]) == 0
+    assert rb"\u0432\u0435\u0441" in sys.stdout.buffer.getvalue()

@@ -154,3 +154,21 @@ def test_polars_needs_no_pyarrow(monkeypatch):
 def test_as_factor_takes_any_labels():
     assert as_factor([2.0, 10.0, 2.0]).levels == ("2", "10")
     assert as_factor(pd.to_datetime(["2021-01-01", "2020-01-01"])).codes.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
+def test_polars_times_with_a_zone_count_seconds(zone):
+    times = (
+        pl.Series([0, 86_400_000, None]).cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(zone)
+    )
+    frame = pl.DataFrame({"t": times})
+    for data in (frame, {"t": times}, as_pandas(frame)):
+        np.testing.assert_array_equal(Table(data)["t"], [0, 86_400, np.nan])
+
+
+def test_arrow_string_views_are_text():
+    views = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(["b", None, "a"], pa.string_view())))
+    for column in (Table(views.to_frame("g"))["g"], Table({"g": views})["g"], as_factor(views)):
+        assert (column.levels, column.codes.tolist()) == (("a", "b"), [1, -1, 0])
+    data = pd.DataFrame({"g": views, "y": [1.0, 2.0, 4.0]})
+    assert model_frame("y ~ g", data).rows.tolist() == [0, 2]

@@ -14,6 +14,7 @@ Delta = namedtuple("Delta", "raw adjusted")
 PAIR = np.array([1.5, 2.5])
 NAMED = pd.Series(PAIR, ["a", "b"])
 FRAME = pd.DataFrame({"x": PAIR, "g": pd.Categorical(["u", "v"])}, index=["r", "s"])
+TALLY = pd.Series([3, 1], ["0", "1"])
 DAYS = np.array(["2020-01-02", "NaT"], "datetime64[D]")
 
 MATCHES = {
@@ -23,6 +24,18 @@ MATCHES = {
     "scalar and length 1": (np.array([1.5]), 1.5),
     "only ours named": (NAMED, PAIR),
     "an index of numbers": (pd.Series(PAIR, [7, 3]), NAMED),
+    "tally": (pd.Series([0, 0, 0, 1]).value_counts(), TALLY),
+    "dict as a tally": ({True: 1, False: 3}, TALLY.set_axis(["FALSE", "TRUE"])),
+    "rows from 0": (pd.Series(PAIR, [4, 2]), pd.Series(PAIR, ["5", "3"])),
+    "rows that R numbered anew": (pd.Series(PAIR, [7, 3]), pd.Series(PAIR, ["1", "2"])),
+    "a column named count": (
+        pd.DataFrame({"count": PAIR}),
+        pd.DataFrame({"count": PAIR}, ["1", "2"]),
+    ),
+    "intervals": (
+        pd.cut(pd.Series([0.5, 0.5, 0.5, 2]), [0, 1.0, 2.5]).value_counts(),
+        TALLY.set_axis(["(0,1]", "(1,2.5]"]),
+    ),
     "dict and named vector": ({"b": 2.5, "a": 1.5}, NAMED),
     "special": ([np.nan, np.inf, -np.inf, None], np.array([np.nan, np.inf, -np.inf, np.nan])),
     "nullable": (pd.Series([1, None], dtype="Int64"), np.array([1, np.nan])),
@@ -62,6 +75,27 @@ DIFFERENCES = {
     "large integers": (np.array([2**60 + 1]), np.array([2**60]), "differs"),
     "names": (NAMED.rename({"b": "c"}), NAMED, r"only got has \['c'\]; only R has \['b'\]"),
     "order of names": (NAMED[::-1], NAMED, "got the order"),
+    "tally": (pd.Series([1, 1, 1, 0]).value_counts(), TALLY, "got the order"),
+    "tally from 1": (pd.Series([0, 0, 0, 1]).value_counts(), TALLY.set_axis(["1", "2"]), "names"),
+    "tally of truths": (
+        pd.Series([True, True, True, False]).value_counts(),
+        TALLY.set_axis(["FALSE", "TRUE"]),
+        "got the order",
+    ),
+    "tally by hand": (pd.Series({1: 3, 0: 1}), TALLY, "got the order"),
+    "groups": (
+        pd.Series([1, 2]).groupby(pd.Series([4, 6], name="cyl")).sum(),
+        pd.Series([1, 2], ["4", "8"]),
+        "names",
+    ),
+    "two-way table": (
+        pd.crosstab(pd.Series([0, 1]), pd.Series([0, 2])),
+        pd.DataFrame(np.eye(2), ["0", "1"], ["0", "1"]),
+        "column names differ",
+    ),
+    "labels within a dict of columns": ({"x": NAMED}, FRAME[["x"]], "row names differ"),
+    "labels within rows": ([NAMED], pd.DataFrame([PAIR], columns=["b", "a"]), "column names"),
+    "ordered": (FRAME.g.array.as_ordered(), FRAME.g.array, "only got has ordered levels"),
     "missing key": ({"a": 1}, {"a": 1, "b": 2}, r"only R has \['b'\]"),
     "extra key": ({"a": 1, "b": 2}, {"a": 1}, r"only got has \['b'\]"),
     "row names": (FRAME.rename({"r": "q"}), FRAME, "row names differ"),

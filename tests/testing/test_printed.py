@@ -166,3 +166,83 @@ def test_random_values_at_random_widths_and_digits():
         assert_matches_printed(case["value"], text_of(case), digits=case["digits"])
         with pytest.raises(AssertionError, match="differ"):
             assert_matches_printed(case["value"] * 1.02, text_of(case), digits=case["digits"])
+
+
+WARNINGS = [
+    "Warning message:\nglm.fit: algorithm did not converge ",
+    "Warning message:\nIn cv.glm(d, fit, K = 10) : 'K' has been set to 11.000000",
+    "Warning message:\nIn predict.lm(fit, new) :\n  prediction from a rank-deficient fit",
+    "Warning messages:\n1: glm.fit: did not converge \n2: In f(x) :\n  NAs produced",
+    "Warning in predict.lm(object, newdata, se.fit, scale = 1, type = if (type == :\n"
+    "prediction from rank-deficient fit",
+    "Warning: glm.fit: fitted probabilities numerically 0 or 1 occurred",
+    "There were 12 warnings (use warnings() to see them)",
+    "Warning message:",
+]
+
+
+@pytest.mark.parametrize("warning", WARNINGS)
+def test_a_warning_hides_nothing(warning):
+    text = f"$a\n[1] 1\n\n{warning}\n$b\n[1] 2\n"
+    assert_matches_printed({"a": 1, "b": 2}, text)
+    with pytest.raises(AssertionError, match="99"):
+        assert_matches_printed({"a": 1, "b": 99}, text)
+    assert_matches_printed([1, 2], f"> f()\n{warning}\n[1] 1 2")
+    with pytest.raises(AssertionError, match="names differ"):
+        assert_matches_printed({"a": 1.5, "c": 2.5}, f"{warning}\n  a   b \n1.5 2.5")
+    with pytest.raises((AssertionError, InputError)):
+        assert_matches_printed(1, f"[1] 1\n{warning}\n[1] 2")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "printed"),
+    [
+        (
+            pd.Series([0, 0, 0, 1]).value_counts(),
+            pd.Series([1, 1, 1, 0]).value_counts(),
+            "\n0 1 \n3 1 ",
+        ),
+        (
+            pd.Series([False, False, False, True]).value_counts(),
+            pd.Series([True, True, True, False]).value_counts(),
+            "\nFALSE  TRUE \n    3     1 ",
+        ),
+        (pd.Series([1.5, 2.5], [2, 6]), pd.Series([1.5, 2.5], [2, 5]), "  3   7 \n1.5 2.5"),
+        (pd.Series([1, 2], [0.25, 0.5]), pd.Series([1, 2], [0.25, 0.75]), "25% 50% \n  1   2"),
+        (
+            pd.Categorical(["a"], ["b c", "a"]),
+            pd.Categorical(["a"], ["a", "b c"]),
+            "[1] a\nLevels: b c a",
+        ),
+        (
+            pd.Categorical(["a"], ["a", "b"], ordered=True),
+            pd.Categorical(["a"], ["a", "b"]),
+            "[1] a\nLevels: a < b",
+        ),
+        (
+            pd.Categorical(["a"], list("abcde")),
+            pd.Categorical(["a"], list("abce")),
+            "[1] a\n5 Levels: a b ... e",
+        ),
+        ([1, 2], [1.4, 2], "[1] 1 2\nLevels: 1 2"),
+        (100_000, 123_456, "[1] 1e+05"),
+        (0.0009, 0.0012, "<0.001"),
+        (2.2e-16, 2.4e-16, "<2e-16"),
+        ([[1], [2]], [[1]], "      n\n<= 50 1\n> 50  2"),
+        ([[1, 2], [3, 4]], [[1, 2], [3, 5]], " a b\n 1 2\n 3 4"),
+    ],
+)
+def test_labels_levels_and_bounds_count(right, wrong, printed):
+    assert_matches_printed(right, printed)
+    with pytest.raises(AssertionError):
+        assert_matches_printed(wrong, printed)
+
+
+def test_attributes_and_endless_text_are_refused():
+    assert_matches_printed(1, '[1] 1\nattr(,"class")\n[1] "mine"')
+    with pytest.raises(InputError, match="scaled:center"):
+        assert_matches_printed(1, '[1] 1\nattr(,"scaled:center")\n[1] 2')
+    with pytest.raises(InputError, match=r"cannot be read from '\[1\] 2'"):
+        assert_matches_printed({"a": 1}, "$a\n[1] 1\n$call\nf(x)\n[1] 2")
+    with pytest.raises(InputError, match="5,000,000 characters"):
+        assert_matches_printed(1, "1 " * 2_500_001)

@@ -1,5 +1,6 @@
 """The `rparity` command."""
 
+import io
 import os
 import re
 import sys
@@ -10,11 +11,13 @@ from importlib import import_module
 from rparity.cli.arguments import READING, make_parser
 from rparity.errors import RparityError, RparityWarning
 
-_KEYWORD = re.compile(rf"(?<![-'\w])({'|'.join(READING)})=(True|False)?")
+_KEYWORD = re.compile(rf"(?<![-'\w])({'|'.join(READING)})=(True|False|\[(['\"].*?['\"])\])?")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Warnings and errors go to standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a name's letters.
     options = make_parser().parse_args(arguments)
     os.environ["MPLBACKEND"] = "Agg"
     with warnings.catch_warnings(action="always", category=RparityWarning):
@@ -39,6 +42,9 @@ def _report(kind: str, message: object) -> None:
 
 
 def _as_option(keyword: re.Match[str]) -> str:
-    """A remedy's `skip=` or `header=False`, as it is typed here."""
+    """A remedy's `skip=`, `header=False` or `na_values=['?']`, as it is typed here."""
     name, switch = keyword[1].replace("_", "-"), keyword[2]
+    if listed := keyword[3]:
+        # After a space, a value such as -999 or -- would be taken for an option.
+        return f"--{name}{'=' if listed[1] == '-' else ' '}{listed}"
     return f"--{'no-' * (switch == 'False')}{name}{'' if switch else ' '}"

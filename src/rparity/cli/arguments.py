@@ -66,7 +66,9 @@ def make_parser() -> ArgumentParser:
 def _add_fit_options(parser: ArgumentParser, folds_help: str) -> None:
     parser.add_argument("formula", metavar="FORMULA", help="an R formula, in quotes")
     parser.add_argument(
-        "data", metavar="DATA", help="a text, .rds or .RData file; or BostonHousing, cholost, Auto"
+        "data",
+        metavar="DATA",
+        help="a text, R, Excel or Stata file; or BostonHousing, cholost, Auto",
     )
     parser.add_argument("--weights", metavar="EXPR", help="a column or an R expression")
     parser.add_argument("--subset", metavar="EXPR", help="an R condition")
@@ -96,7 +98,7 @@ def _add_fit_options(parser: ArgumentParser, folds_help: str) -> None:
         "--check-names", action="store_true", default=None, help="rewrite names as read.csv does"
     )
     reading.add_argument("--header", action=BooleanOptionalAction, help="whether line 1 has names")
-    reading.add_argument("--name", help="the data frame to read from an .RData file")
+    reading.add_argument("--name", help="the data frame of an .RData file, or a workbook's sheet")
 
 
 def _numbers(text: str) -> list[float]:

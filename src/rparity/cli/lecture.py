@@ -12,6 +12,7 @@ import numpy as np
 
 from rparity import lectures
 from rparity.cli.arguments import EXAMPLES
+from rparity.data.files.reading import read_data
 from rparity.display import aligned, number
 from rparity.errors import InputError, one_of
 from rparity.testing import assert_matches_printed, assert_matches_r, records
@@ -53,6 +54,7 @@ _CURVES = {
 def run(options: Namespace) -> int:
     names = [one_of("EXAMPLE", name, EXAMPLES) for name in options.examples] or [*EXAMPLES[:-1]]
     if options.phoneme_data:
+        _check_phoneme_data(options.phoneme_data)
         names.append("phoneme")
     elif "phoneme" in names:
         raise InputError("The phoneme example needs its data: pass --phoneme-data FILE.")
@@ -71,6 +73,17 @@ def run(options: Namespace) -> int:
     if failed:
         print(f"rparity: error: mismatch in {', '.join(failed)}.", file=sys.stderr)
     return int(bool(failed))
+
+
+def _check_phoneme_data(path: str) -> None:
+    data = read_data(path)
+    spectra = [f"x.{frequency}" for frequency in range(1, 257)]
+    lacking = [name for name in spectra if name not in data or data[name].dtype.kind not in "if"]
+    if lacking or "g" not in data or set(data["g"]) != {"aa", "ao"} or len(data) <= 1000:
+        raise InputError(
+            f"--phoneme-data {path} is not the phoneme data. That has over 1,000 rows, numbers in "
+            'the columns x.1 to x.256, and only "aa" and "ao" in the column g.'
+        )
 
 
 def run_example(name: str, data: str | None = None) -> Results:

@@ -1,7 +1,8 @@
 """Comparing a Python value with R's, and saying where they differ."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,16 @@ import pandas as pd
 
 from rparity.arrays import AnyArray, BoolArray
 from rparity.display import aligned, counted
-from rparity.errors import InputError, real_number
+from rparity.errors import InputError, real_number, warn
+from rparity.testing.labels import Names, same_labels
 from rparity.testing.named_values import (
     NamedValues,
-    Names,
     as_named_values,
     as_numbers,
-    attribute_for,
     shown,
     side_by_side,
 )
+from rparity.testing.result_fields import ABSENT, field_of, is_whole_result
 from rparity.testing.robject import MAX_DEPTH
 from rparity.testing.to_r import is_missing
 
@@ -37,7 +38,9 @@ def assert_matches_r(got: object, want: object, *, rtol: float = 1e-7, atol: flo
     ----------
     got : object
         A scalar, array, Series, frame, tuple, list or dict, nested as R's value is. Against a
-        named list it may also be a result object, with an attribute for each of R's names.
+        named list it may also be a result object, with an attribute for each of R's names. If the
+        list is a whole result, with its `call`, the items that the object lacks are left out, and
+        a warning names them. Against a table, a result stands for its `.table`.
     want : object
         R's value, from the `r_reference` fixture or from `run_r`.
     rtol, atol : float
@@ -74,18 +77,24 @@ class Matcher:
     rtol: float = 0.0
     atol: float = 0.0
     problems: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
     compared: int = 0
 
     def conclude(self, headline: str) -> None:
         __tracebackhide__ = True
         if self.problems:
-            left_out = len(self.problems) - ROWS_SHOWN
-            more = [f"... and {counted(left_out, 'more difference')}"] if left_out > 0 else []
+            unshown = len(self.problems) - ROWS_SHOWN
+            more = [f"... and {counted(unshown, 'more difference')}"] if unshown > 0 else []
             raise AssertionError("\n".join([headline, *self.problems[:ROWS_SHOWN], *more]))
         if not self.compared:
             raise AssertionError(
                 "Nothing was compared: both values are empty or NULL. R gives NULL for a misspelt "
                 "name after $. If an empty value is right, assert that directly."
+            )
+        if self.left_out:
+            warn(
+                f"Only what both results have was compared. Left out of R's: "
+                f"{', '.join(self.left_out)}. Take only the items to compare, and none is left out."
             )
 
     def compare(self, got: Any, want: Any, path: str, depth: int = 0) -> None:
@@ -93,9 +102,15 @@ class Matcher:
             raise InputError(f"The values nest more than {MAX_DEPTH} deep; compare their parts.")
         if _is_null(got) and _is_null(want) and got == want:
             return
+        is_bootpred = isinstance(want, pd.Series) and list(want.index[:5]) == ["", "", "", "call"]
+        if is_bootpred and isinstance(got, Sequence):
+            self.left_out.append("call")  # bootpred gives three values without names, and its call.
+            want = want.tolist()[:-1]
         ours, theirs = as_named_values(got), as_named_values(want)
         if ours is None and isinstance(want, Mapping) and got is not None:
             self._attributes(got, want, path, depth)
+        elif ours is None and theirs is not None and hasattr(got, "table"):
+            self.compare(got.table, want, f"{path}.table", depth + 1)
         elif ours is None or theirs is None:
             self.problems.append(f"{path}: got {shown(got)}, R has {shown(want)}")
         else:
@@ -114,8 +129,10 @@ class Matcher:
 
     def _attributes(self, got: Any, want: Mapping[Any, Any], path: str, depth: int) -> None:
         for name, value in want.items():
-            if attribute := attribute_for(got, str(name)):
-                self.compare(getattr(got, attribute), value, f"{path}.{attribute}", depth + 1)
+            if (ours := field_of(got, str(name), is_whole_result(want))) is not ABSENT:
+                self.compare(ours, value, f"{path}.{name}", depth + 1)
+            elif is_whole_result(want):
+                self.left_out.append(str(name))
             else:
                 self.problems.append(f"{path}: R has {name!r}, which {shown(got)} lacks")
 
@@ -124,15 +141,23 @@ class Matcher:
         if ours.shape != theirs.shape:
             self.problems.append(f"{path}: got shape {ours.shape}, R has {theirs.shape}")
         if len(ours.shape) == len(theirs.shape):
-            kinds = ["names"] if len(ours.shape) == 1 else ["row names", "column names"]
+            kinds = ["row names", "column names"] if len(ours.shape) == 2 else repeat("names")
             for kind, *names in zip(kinds, ours.names, theirs.names, strict=False):
                 self._labels(kind, names[0], names[1], path)
-        self._labels("levels", ours.levels, theirs.levels, path)
+        self.compare_levels(ours, theirs, path)
         return len(self.problems) == before
 
+    def compare_levels(self, ours: NamedValues, theirs: NamedValues, path: str) -> None:
+        self._labels("levels", ours.levels, theirs.levels, path)
+        if ours.levels and theirs.levels and ours.ordered != theirs.ordered:
+            self.problems.append(
+                f"{path}: only {'got' if ours.ordered else 'R'} has ordered levels"
+            )
+
     def _labels(self, kind: str, ours: Names, theirs: Names, path: str) -> None:
-        if ours is None or theirs is None or ours == theirs:
+        if ours is None or theirs is None or same_labels(ours, theirs):
             return
+        ours = list(map(str, ours))
         sides = ("got has", ours, set(theirs)), ("R has", theirs, set(ours))
         details = [
             f"only {side} {shown(only)}"

@@ -12,13 +12,11 @@ import pandas as pd
 
 from rparity.arrays import AnyArray
 from rparity.data.factors import level_name
-from rparity.data.frames import is_polars
-from rparity.testing.to_r import is_missing, text_labels
+from rparity.data.frames import is_polars, plain_arrow
+from rparity.testing.labels import Names, RowNumbers, label_text, labels_of
+from rparity.testing.to_r import is_missing
 
 _SCALARS = (numbers.Number, str, np.generic, datetime.date, datetime.timedelta, type(pd.NA))
-
-
-Names = list[Any] | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class NamedValues:
     values: Any
     names: tuple[Names, ...]
     levels: list[str] | None = None
+    ordered: bool = False
     keyed: bool = False  # The names are keys or fields, whose order means nothing.
 
     @property
@@ -48,31 +47,38 @@ class NamedValues:
     def parts(self) -> list[Any]:
         """The slices along the last axis: a table's columns, or a list's items."""
         if isinstance(self.values, pd.DataFrame):
-            return [column for _, column in self.values.items()]
-        return list(np.moveaxis(self.values, -1, 0))
+            columns = (_column(column) for _, column in self.values.items())
+            return [replace(column, names=self.names[:1]) for column in columns]
+        parts = np.moveaxis(self.values, -1, 0)
+        if len(self.shape) == 1:
+            return list(parts)
+        return [replace(self, values=part, names=self.names[:-1]) for part in parts]
 
     def in_order_of(self, other: "NamedValues") -> "NamedValues":
         """Reordered to follow `other`, if either is keyed and they have the same names."""
         ours, theirs = self.names[0], other.names[0]
         if not (self.keyed or other.keyed) or not ours or not theirs or len(self.shape) > 1:
             return self
-        positions = {name: position for position, name in enumerate(ours)}
+        positions = {str(name): position for position, name in enumerate(ours)}
         order = [positions.get(name, positions.get(snake_case(name), -1)) for name in theirs]
         if sorted(order) != list(range(len(ours))):
             return self
         return replace(self, values=self.values[order], names=(theirs,))
 
     def as_table(self) -> "NamedValues":
-        """A dict of columns or a list of rows as a table, if they are of one length."""
+        """A dict of columns or a list of rows as a table, if they agree in length and labels."""
         if len(self.shape) > 1 or not self.is_nested:
             return self
         parts = [as_named_values(part) for part in self.values]
-        arrays = [np.asarray(part.values, dtype=object) for part in parts if part]
-        if len(arrays) < len(parts) or len({array.shape for array in arrays}) != 1:
+        known = [part for part in parts if part]
+        if len(known) < len(parts) or len({part.shape for part in known}) != 1:
             return self
+        if any(part.names != known[0].names for part in known):
+            return self
+        arrays = [np.asarray(part.values, dtype=object) for part in known]
         if self.keyed and arrays[0].ndim == 1:
-            return NamedValues(np.column_stack(arrays), (None, self.names[0]))
-        return NamedValues(np.stack(arrays), (None,) * (arrays[0].ndim + 1))
+            return NamedValues(np.column_stack(arrays), (*known[0].names, *self.names))
+        return NamedValues(np.stack(arrays), (*self.names, *known[0].names))
 
     def part_label(self, position: int, other: "NamedValues") -> str:
         names = self.names[-1] or other.names[-1]
@@ -91,29 +97,33 @@ def side_by_side(ours: NamedValues, theirs: NamedValues) -> tuple[NamedValues, N
     """Both values in forms that can be compared item for item."""
     if len(ours.shape) == 1 and theirs.shape[1:] == (1,) and not ours.is_nested:
         # R's %*% and scale give a matrix of one column where NumPy gives a vector.
-        theirs = NamedValues(np.asarray(theirs.values)[:, 0], theirs.names[:1])
+        (theirs,) = theirs.parts()
     if len(ours.shape) != len(theirs.shape):
-        return ours.as_table(), theirs.as_table()
+        ours, theirs = ours.as_table(), theirs.as_table()
+    # The row numbers of a frame from R depend on how it was cut, not on what it holds.
+    names = tuple(None if isinstance(axis, RowNumbers) else axis for axis in theirs.names)
+    theirs = replace(theirs, names=names)
     return ours.in_order_of(theirs), theirs
 
 
 def as_named_values(value: Any) -> NamedValues | None:
     """`value` with its shape and names; None if it is not data."""
+    if isinstance(value, NamedValues):
+        return value
     if is_polars(value, "DataFrame"):
         value = pd.DataFrame(value.to_dict(as_series=False))
     elif is_polars(value, "Series"):
         value = value.to_list()
     if isinstance(value, pd.DataFrame):
-        return NamedValues(value, (text_labels(value.index), text_labels(value.columns)))
-    if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        names = text_labels(value.index) if isinstance(value, pd.Series) else None
-        if isinstance(value.dtype, pd.CategoricalDtype):
-            levels = [level_name(level) for level in value.dtype.categories]
-            labels = np.array([*levels, None], dtype=object)
-            return NamedValues(labels[pd.Categorical(value).codes], (names,), levels)
-        return NamedValues(_dated(np.asarray(value)), (names,))
+        return NamedValues(value, (labels_of(value.index), labels_of(value.columns)))
+    if isinstance(value, pd.Series):
+        return replace(_column(value), names=(labels_of(value.index, value.name),))
+    if isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
+        return _column(value)
     if isinstance(value, Mapping):
-        return NamedValues(_objects(list(value.values())), (list(map(str, value)),), keyed=True)
+        return NamedValues(
+            _objects(list(value.values())), (list(map(label_text, value)),), keyed=True
+        )
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         fields = getattr(value, "_fields", None)
         return NamedValues(_objects(value), (fields and list(fields),), keyed=fields is not None)
@@ -123,6 +133,15 @@ def as_named_values(value: Any) -> NamedValues | None:
         array = np.atleast_1d(np.asarray(value))
         return NamedValues(_dated(array), (None,) * array.ndim)
     return None
+
+
+def _column(values: Any) -> NamedValues:
+    values = plain_arrow(values)
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return NamedValues(_dated(np.asarray(values)), (None,))
+    levels = [level_name(level) for level in values.dtype.categories]
+    labels = np.array([*levels, None], dtype=object)[pd.Categorical(values).codes]
+    return NamedValues(labels, (None,), levels, bool(values.dtype.ordered))
 
 
 def _objects(items: Any) -> AnyArray:
@@ -152,19 +171,16 @@ def snake_case(r_name: object) -> str:
     return str(r_name).lower().replace(".", "_")
 
 
-def attribute_for(result: Any, r_name: str) -> str | None:
-    """The attribute that stands for one of R's names: `df_residual` for `df.residual`."""
-    return next((name for name in (r_name, snake_case(r_name)) if hasattr(result, name)), None)
-
-
 def shown(value: Any) -> str:
     """A value in a few words, with numbers at full precision."""
     if isinstance(value, np.datetime64 | np.timedelta64):
         return str(value)
+    if isinstance(value, NamedValues):
+        return f"values of shape {value.shape}"
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, (list, *_SCALARS)):
         brief = reprlib.Repr()
         brief.maxstring = brief.maxother = 60
-        return brief.repr(value)
+        return brief.repr(list(value) if isinstance(value, list) else value)
     return f"a {type(value).__name__}"

@@ -1,5 +1,8 @@
 """The pytest plugin. Every suite on the machine loads it, so it imports nothing heavy."""
 
+# pytest 6 lacks some of the classes that the annotations name.
+from __future__ import annotations
+
 import hashlib
 import itertools
 import re
@@ -36,7 +39,8 @@ def r_reference(request: pytest.FixtureRequest) -> Callable[..., Any]:
 
     test, calls = request.node, itertools.count(1)
     here = request.config.invocation_params.dir
-    file = test.path.relative_to(here) if test.path.is_relative_to(here) else test.path
+    file = _file(test)
+    file = file.relative_to(here) if file.is_relative_to(here) else file
     test_id = shlex.quote("::".join([file.as_posix(), *_names(test)]))
     remedy = f"Record it where R is installed, and commit the file:\n  pytest --r-record {test_id}"
 
@@ -74,7 +78,12 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
 def record_path(test: pytest.Item, call: int) -> Path:
     """Where a test's first, second, ... value is stored. Users' records depend on this rule."""
     name = file_name(".".join(_names(test)))
-    return test.path.parent / FOLDER / test.path.stem / f"{name}{f'.{call}' * (call > 1)}.json"
+    file = _file(test)
+    return file.parent / FOLDER / file.stem / f"{name}{f'.{call}' * (call > 1)}.json"
+
+
+def _file(test: Any) -> Path:
+    return Path(test.path if hasattr(test, "path") else test.fspath)  # pytest 6 has no `path`.
 
 
 def _names(test: pytest.Item) -> list[str]:

@@ -27,7 +27,7 @@ local(envir = new.env(parent = baseenv()), {
   text <- function(x) enc2utf8(as.character(x))
   known_classes <- c("data.frame", "ordered", "factor", "Date", "POSIXct", "POSIXt", "difftime")
 
-  # Reduces a value to the vectors, lists and attributes that wire.py reads.
+  # Reduces a value to the vectors, lists and attributes that serialization.py reads.
   plain <- function(x, depth = 0L) {
     if (is.null(x)) return(NULL)
     if (depth > request$max_depth) {

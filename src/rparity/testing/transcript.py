@@ -1,97 +1,141 @@
 """Reading what R's console printed. Each cell stays the text that was printed."""
 
-import itertools
 import re
-import textwrap
-from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rparity.errors import InputError
+from rparity.testing.console import output_lines
+from rparity.testing.printed_tables import TOKEN, Printout, is_value, read_layout
 from rparity.testing.robject import MAX_DEPTH
 
-NUMBER = re.compile(r"[-+]?(?=\.?\d)\d*(?:\.(?P<decimals>\d*))?(?:[eE](?P<exponent>[-+]?\d{1,3}))?")
-MISSING = ("NA", "NaN", "<NA>")
-_WORDS = (*MISSING, "Inf", "-Inf", "TRUE", "FALSE")
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"(?!\S)|< (?=\d)\S+|\S+')
-_PREFIX = re.compile(r"\s*(?:#>|##?)")
-_INDEX = re.compile(r"\s*\[(\d+)\]")
-_ROW_INDEX = re.compile(r"\s*\[\d+,\]")
-_STEP = re.compile(r"\$`([^`]+)`|\$([\w.]+)|\[\[(\d+)\]\]")
-_STARS = re.compile(r"(?<=\d) (?:\*{1,3}|\.)$")
-# Typesetting turns hyphens into minus signs, and spaces into unbreakable ones.
-_PLAIN = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}", "- ")
+_INDEX = re.compile(r"\s*\[(\d{1,9})\]")
+_STEP = re.compile(r"\$`([^`]+)`|\$([\w.]+)|\[\[(\d{1,9})\]\]")
+# The lines above a table that say which table and which models it is, and hold no result.
+_CAPTION = re.compile(
+    r"Analysis of (?:Variance|Deviance) Table(?: \(Type .*)?|Anova Table \(Type .*"
+    r"|Single term (?:deletions|additions)"
+    r"|Response: .*|Model(?: \d+)?:.*|Terms added sequentially.*|[tz] test of coefficients:"
+    r"|Coefficients:(?: \(\d+ not defined because of singularities\))?"
+)
+# The parts of a fit's summary, under R's names: those below a heading, and those in a sentence.
+_HEADINGS = {
+    "Call:": "call",
+    "Coefficients:": "coefficients",
+    "Residuals:": "residual.quartiles",
+    "Weighted Residuals:": "residual.quartiles",
+}
+_SENTENCES = {
+    "Residual standard error: # on # degrees of freedom": ("sigma", "df.residual"),
+    "Multiple R-squared: #, Adjusted R-squared: #": ("r.squared", "adj.r.squared"),
+    "F-statistic: # on # and # DF, p-value: #": (*["fstatistic"] * 3, "F p-value"),
+    r"\(Dispersion parameter for .* family taken to be #\)": ("dispersion",),
+    "Null deviance: # on # degrees of freedom": ("null.deviance", "df.null"),
+    "Residual deviance: # on # degrees of freedom": ("deviance", "df.residual"),
+    "AIC: #": ("aic",),
+    "Number of Fisher Scoring iterations: #": ("iter",),
+    r"\(\d+ observations? deleted due to missingness\)": (),
+}
 
 
 def read_transcript(text: str) -> Any:
-    """One printed value, as an array, Series, frame or Categorical of text, or a dict or list."""
-    lines = _output_lines(text)
+    """One printed value, as a `Printout`, as None, or as a dict or list of them."""
+    lines = output_lines(text)
     if not lines:
-        raise InputError(f"printed holds no output of R; got {text!r}.")
+        raise InputError(f"printed holds no output of R; got {text!r:.200}.")
     return _value(lines, 0)
-
-
-def _output_lines(text: str) -> list[str]:
-    """The lines without comment prefixes, commands, warnings and blanks."""
-    lines = [line.rstrip() for line in text.translate(_PLAIN).expandtabs().splitlines()]
-    if any(line.lstrip().startswith(("##", "#>")) for line in lines):
-        # In a knitted document, the bare lines above the output are its code.
-        lines = list(
-            itertools.dropwhile(lambda line: not re.match(r"\s*(#[#>]|[\[$])", line), lines)
-        )
-    output: list[str] = []
-    in_command = command_after_output = False
-    for line in lines:
-        line = line[prefix.end() :] if (prefix := _PREFIX.match(line)) else line
-        bare = line.strip()
-        in_command = bool(re.match(r"[>+]( |$)" if in_command else r">( |$)", bare))
-        if bare.startswith("Warning message"):
-            break
-        if in_command:
-            command_after_output = bool(output)
-        elif bare and not bare.startswith(("Warning in ", "Warning: ", "---", "Signif. codes")):
-            if command_after_output:
-                raise InputError("printed holds the output of several commands; paste one of them.")
-            output.append(line)
-    return textwrap.dedent("\n".join(output)).splitlines()
 
 
 def _value(lines: list[str], depth: int) -> Any:
     if lines and len(_steps(lines[0])) > depth:
         return _list(lines, depth)
-    lines = list(itertools.takewhile(lambda line: not line.lstrip().startswith("attr(,"), lines))
+    if lines and lines[0].strip() == "Call:":
+        return _summary(lines)
+    lines = _without_captions(lines)
     if not lines:
-        raise InputError("printed has a list item's name with no value below it; paste that too.")
+        raise InputError("printed has a name or a heading with no value below it; paste that too.")
     if len(lines) == 1 and lines[0].strip() == "NULL":
         return None
     if len(lines) == 1 and re.fullmatch(r"[a-z]+\(0\)|list\(\)", lines[0].strip()):
-        return np.array([], object)
+        return _vector([])
     levels = None
-    if footer := re.fullmatch(r"\s*(?:\d+ )?Levels: (.*)", lines[-1]):
-        lines, levels = lines[:-1] or lines, [name for name in footer[1].split() if name != "<"]
+    if len(lines) > 1 and (footer := re.fullmatch(r"\s*((?:\d+ )?Levels: .*)", lines[-1])):
+        lines, levels = lines[:-1], footer[1]
+    if attribute := next((line for line in lines if line.lstrip().startswith("attr(,")), None):
+        raise InputError(
+            f"printed has the attribute {attribute.strip():.60}, which cannot be compared. Delete "
+            "it and its lines, and compare its value by itself."
+        )
+    value: Printout | None
     if _INDEX.match(lines[0]):
-        return _as_factor(_indexed(lines), levels)
-    if len(lines) == 1 and all(map(_is_value, cells := _TOKEN.findall(lines[0]))):
-        return np.array(cells, object)
-    for value in _readings(lines, levels):
-        if value is not None:
-            return value
-    raise InputError(
-        f"printed cannot be read as a vector, matrix or data frame, from {lines[0].strip()!r} on. "
-        "Paste only the values to compare, with their spacing."
-    )
+        value = _vector(_indexed(lines))
+    elif len(lines) == 1 and all(map(is_value, cells := TOKEN.findall(lines[0]))):
+        value = _vector(cells)
+    elif not (value := read_layout(lines, is_factor=levels is not None)):
+        raise InputError(
+            f"printed cannot be read as a vector, matrix or data frame, from "
+            f"{lines[0].strip()!r:.80} on. Paste only the values to compare, with their spacing."
+        )
+    return replace(value, levels_line=levels)
 
 
-def _readings(lines: list[str], levels: list[str] | None) -> Iterator[Any]:
-    """The lines under each layout, the strictest first; None where it does not fit."""
-    yield _named(lines, levels)
-    yield _table(lines, _aligned_block)
-    if len(lines) > 2 and len(lines[0].split()) == 1 and not _is_value(lines[0].strip()):
-        yield _titled(lines[1:])
-    yield _table(lines, _spaced_block)
-    yield _table(lines, _shifted_block)
+def _vector(cells: list[str]) -> Printout:
+    return Printout(np.array(cells, object), (None,))
+
+
+def _without_captions(lines: list[str]) -> list[str]:
+    """The lines without a table's captions above them, or the note of their class below."""
+    if len(lines) > 2 and lines[-2].strip() == 'attr(,"class")':
+        is_class = re.fullmatch(r'\s*\[1\](?: +"[\w.]+")+', lines[-1])
+        lines = lines[:-2] if is_class else lines
+    previous = ""
+    for at, line in enumerate(lines):
+        # A formula follows "Model:", and goes on after a line that ends in an operator.
+        in_formula = previous == "Model:" or previous.endswith(tuple("~+-*/,"))
+        if not (in_formula or _CAPTION.fullmatch(line.strip())):
+            return lines[at:]
+        previous = line.strip()
+    return []
+
+
+def _summary(lines: list[str]) -> dict[str, Any]:
+    """What `summary` prints for an lm or a glm, as the items of a list."""
+    sections: dict[str, list[str]] = {}
+    numbers: dict[str, list[str]] = {}
+    for line in lines:
+        bare = " ".join(line.split())
+        if name := _HEADINGS.get(bare.partition(" (")[0]):
+            if name in sections:
+                raise InputError(f"printed has {bare!r} twice; paste one summary.")
+            sections[name] = []
+            continue
+        for sentence, names in _SENTENCES.items():
+            if found := re.fullmatch(sentence.replace("#", r"((?:< )?[^\s,]+)"), bare):
+                for name, number in zip(names, found.groups(), strict=True):
+                    numbers.setdefault(name, []).append(number)
+                break
+        else:
+            sections[next(reversed(sections))].append(line)
+    _call(sections.pop("call"))
+    parts = {name: _value(body, MAX_DEPTH) for name, body in sections.items()}
+    return parts | {name: _vector(cells) for name, cells in numbers.items()}
+
+
+def _call(lines: list[str]) -> str:
+    """A call's text, which must end where its brackets close: no value may hide below it."""
+    depth = 0
+    for at, line in enumerate(lines):
+        if at and depth <= 0:
+            raise InputError(
+                f"printed cannot be read from {line.strip()!r:.80} on. Paste only the values to "
+                "compare."
+            )
+        depth += line.count("(") - line.count(")")
+    if depth:
+        raise InputError("printed has a call whose brackets do not close. Delete the call.")
+    return " ".join(map(str.strip, lines))
 
 
 def _steps(line: str) -> list[str | int]:
@@ -111,14 +155,15 @@ def _list(lines: list[str], depth: int) -> Any:
             if steps[depth] in items:
                 raise InputError(f"printed has {line.strip()} twice; paste one value.")
             items[steps[depth]] = []
+        elif len(steps) > depth and steps[depth] != next(reversed(items)):
+            raise InputError(f"printed has {line.strip():.60} out of its place; paste one value.")
         if len(steps) != depth + 1:
             items[next(reversed(items))].append(line)
-    values = {name: _value(body, depth + 1) for name, body in items.items()}
+    values = {
+        name: _vector([_call(body)]) if name == "call" else _value(body, depth + 1)
+        for name, body in items.items()
+    }
     return list(values.values()) if list(values) == list(range(1, len(values) + 1)) else values
-
-
-def _is_value(token: str) -> bool:
-    return token in _WORDS or token[0] == '"' or bool(NUMBER.fullmatch(token.lstrip("< ")))
 
 
 def _indexed(lines: list[str]) -> list[str]:
@@ -127,114 +172,12 @@ def _indexed(lines: list[str]) -> list[str]:
     for line in lines:
         index = _INDEX.match(line)
         if index and int(index[1]) == len(cells) + 1:
-            cells += _TOKEN.findall(line[index.end() :])
-        elif not index and cells and all(map(_is_value, _TOKEN.findall(line))):
-            cells += _TOKEN.findall(line)  # A page or an email wrapped the line.
+            cells += TOKEN.findall(line[index.end() :])
+        elif not index and cells and all(map(is_value, TOKEN.findall(line))):
+            cells += TOKEN.findall(line)  # A page or an email wrapped the line.
         else:
             raise InputError(
                 f"printed should go on with [{len(cells) + 1}], but has {line.strip()!r}. "
                 "Paste the whole of one value."
             )
     return cells
-
-
-def _as_factor(cells: list[str], levels: list[str] | None) -> Any:
-    if levels is None or "..." in levels or not set(cells) <= {*levels, "<NA>"}:
-        return np.array(cells, object)
-    known = [level for level in dict.fromkeys(levels) if level != "<NA>"]
-    return pd.Categorical([None if cell == "<NA>" else cell for cell in cells], known)
-
-
-def _ends(line: str) -> list[int]:
-    return [token.end() for token in _TOKEN.finditer(line)]
-
-
-def _cut(line: str, ends: list[int]) -> list[str]:
-    return [line[start:end].strip() for start, end in itertools.pairwise([0, *ends])]
-
-
-def _named(lines: list[str], levels: list[str] | None = None) -> Any:
-    """A named vector: lines of names and lines of values in turn."""
-    if len(lines) % 2:
-        return None
-    names, cells = [], []
-    for header, line in zip(lines[::2], lines[1::2], strict=True):
-        values, labels = _TOKEN.findall(line), header.split()
-        if len(labels) > len(values):  # Names hold spaces; each ends where its value does.
-            header = header.strip().rjust(len(line))
-            labels = _cut(header, _ends(line)) if set(_ends(line)) <= set(_ends(header)) else []
-        if len(labels) != len(values) or not (levels or all(map(_is_value, values))):
-            return None
-        names += labels
-        cells += values
-    return pd.Series(cells, index=names, dtype=object)
-
-
-def _titled(lines: list[str]) -> Any:
-    """What follows a line with the name of a variable, as `table` prints it."""
-    if len(lines) == 2 and (vector := _named(lines)) is not None:
-        return vector
-    corner, *names = lines[0].split()
-    if not _is_value(corner) and all(len(line.split()) == len(names) + 1 for line in lines[1:]):
-        return _table([" ".join(names), *(line.strip() for line in lines[1:])], _spaced_block)
-    vector = _named(lines)
-    return _table(lines, _aligned_block) if vector is None else vector
-
-
-Block = tuple[list[str], list[list[str]]]
-
-
-def _table(lines: list[str], read_block: Callable[[str, list[str]], Block | None]) -> Any:
-    """A matrix or a data frame, which R wraps into blocks of columns when it is wide."""
-    lines = [_STARS.sub("", line) for line in lines]
-    if len(lines) < 2:
-        return None
-    indents = [len(line) - len(line.lstrip()) for line in lines]
-    is_numbered = _ROW_INDEX.match(lines[1])
-    starts = [0] + [
-        i
-        for i in range(2, len(lines))
-        if (not _ROW_INDEX.match(lines[i]) if is_numbered else indents[i] > indents[1])
-    ]
-    names, blocks = [], []
-    for start, end in itertools.pairwise([*starts, len(lines)]):
-        block = read_block(lines[start], lines[start + 1 : end]) if end > start + 1 else None
-        if block is None:
-            return None
-        names += block[0]
-        blocks.append(np.array(block[1], dtype=object))
-    labels = blocks[0][:, 0].tolist()
-    if any(block[:, 0].tolist() != labels for block in blocks):
-        return None
-    return pd.DataFrame(
-        np.hstack([block[:, 1:] for block in blocks]),
-        index=None if is_numbered else labels,
-        columns=None if names[0] == "[,1]" else names,
-        dtype=object,
-    )
-
-
-def _aligned_block(header: str, rows: list[str]) -> Block | None:
-    """Columns found by their right edges, so that names and cells may hold spaces."""
-    ends = sorted(set(_ends(header)).intersection(*map(_ends, rows)))
-    if not ends or any(len(line) != ends[-1] for line in (header, *rows)):
-        return None
-    cells = []
-    for row in rows:
-        first, *rest = _cut(row, ends)
-        tokens = list(_TOKEN.finditer(first))
-        if len(tokens) < 2:
-            return None
-        cells.append([first[: tokens[-1].start()].strip(), tokens[-1][0], *rest])
-    return _cut(header, ends), cells
-
-
-def _spaced_block(header: str, rows: list[str]) -> Block | None:
-    """Columns found by counting, for text whose spacing is lost or that is flush left."""
-    names, cells = header.split(), [_TOKEN.findall(row) for row in rows]
-    return (names, cells) if all(len(row) == len(names) + 1 for row in cells) else None
-
-
-def _shifted_block(header: str, rows: list[str]) -> Block | None:
-    """For a header that lost its indentation, as the first line of a paste often does."""
-    return _aligned_block(header.strip().rjust(len(rows[0])), rows)

@@ -127,3 +127,36 @@ def test_real_data_sets_in_every_format_that_r_writes(tmp_path):
         want = frames[file.name.split(".")[0]]["saved" if is_saved else "written"]
         # R reads decimal text to within a bit or two, where we round it correctly.
         assert_matches_r(rp.read_data(file), want, rtol=1e-15)
+
+
+def test_values_that_spss_declares_missing_are_missing(read):
+    frame = read("spss")
+    assert frame.iloc[:, :3].fillna(5).to_dict("list") == {
+        "codes": [1, 5, 5, 5],
+        "range": [5, 0, 5, 7],
+        "both": [1, 5, 5, 5],
+    }
+    assert frame["text"].fillna("-").tolist() == ["a", "-", "b", "-"]
+
+
+def test_byte_code_and_raw_vectors_are_passed_over(read):
+    assert_frame_equal(read("with_code", "work.RData"), R["cars3"])
+
+
+@pytest.mark.live_r
+def test_a_workspace_full_of_fits(tmp_path):
+    path = tmp_path / "work.RData"
+    want = run_r(
+        """
+        d <- mtcars
+        fit <- glm(am ~ wt, binomial, d)
+        fits <- list(lm(mpg ~ poly(wt, 2), d), loess(mpg ~ wt, d), MASS::glm.nb(carb ~ wt, d))
+        cv <- boot::cv.glm(d, fit, K = 4)
+        b <- boot::boot(d, function(d, i) mean(d$mpg[i]), 50)
+        others <- list(as.environment("package:stats"), getClass("numeric"), sum, 1i, ecdf(1:3))
+        suppressWarnings(save(d, fit, fits, cv, b, others, file = path))
+        d
+        """,
+        path=path,
+    )
+    assert_matches_r(rp.read_data(path), want, rtol=0)

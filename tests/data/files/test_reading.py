@@ -3,6 +3,9 @@
 import bz2
 import gzip
 import lzma
+import random
+import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,6 +15,7 @@ from support import reference
 
 import rparity as rp
 from rparity.data.column_names import make_names
+from rparity.data.files import reading
 from rparity.errors import InputError, InputTypeError, RparityWarning
 from rparity.testing import assert_matches_r
 
@@ -66,6 +70,7 @@ SAME_AS_CLEAN = {
     "stray spaces": CLEAN.replace(",", " , ").replace("\n", " \n"),
     "all quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
     "typographic minus": CLEAN.replace("-", "\u2212"),
+    "comments": "# exported\n\n# by me\n" + CLEAN,
     "pandas' index": FRAME.to_csv(),
 }
 
@@ -95,7 +100,8 @@ NEEDS_AN_OPTION = {
     "title": ("Trial of 2020\n" + CLEAN, "line 1, 'Trial of 2020'.*skip=1", {"skip": 1}),
     "Excel's title": ("Trial;;\n;;\n" + EUROPEAN, "header is on line 3, pass skip=2", {"skip": 2}),
     "title with commas": ("Trial, Bern, 2020\n" + CLEAN, "skip=1", {"skip": 1}),
-    "comments": ("# exported\n# by me\n" + CLEAN, "skip=2", {"skip": 2}),
+    "comments with commas": ("# exported\n# by me, today\n" + CLEAN, "skip=2", {"skip": 2}),
+    "title with a year": ("Year:,2020,\n" + CLEAN, "skip=1", {"skip": 1}),
     "Windows": (CLEAN.encode("cp1252"), "line 2.*encoding='cp1252'", {"encoding": "cp1252"}),
     "UTF-16": (CLEAN.encode("utf-16"), "encoding='utf-16'", {"encoding": "utf-16"}),
     "thousands": (
@@ -127,6 +133,12 @@ def test_the_message_names_an_option_that_works(read, form):
         ("", "it is empty"),
         ("x,y\n", "a header, 'x,y', but no rows"),
         ("1.5,2\n3.5,4\n", "looks like data.*header=False"),
+        ("low,yes,a\nhigh,no,b\nlow,no,a\nhigh,yes,b\nlow,yes,b\n", "looks like data"),
+        ('"Ann","f"\n"Bob","m"\n"Cy","f"\n', "looks like data"),
+        ("Ann,2020-01-02\nBob,2021-03-04\n", "looks like data"),
+        ("?,2,a\n3,4,b\n5,6,c\n", "looks like data"),
+        ("my x\ty\n1\t5\t1.5\n2\t7\t2.5\n", "two ways"),
+        ("x,y\n-,%\n1,2\n3,4\n", "line 2.*if it gives units"),
         ("x,y\nkg,cm\n1,2\n3,4\n", "line 2.*if it gives units, delete it"),
         ("x,y\n1,2\n3\n5,6\n", "line 3 has 1 field where 2 are expected"),
         ("x,y\n1,2\n3,4,5\n", "line 3 has 3 fields where 2 are expected"),
@@ -221,7 +233,11 @@ def test_check_names_rewrites_names_as_r_does(read):
         ({"na_values": {"x": "?"}}, InputTypeError, "na_values must be text"),
         ({"header": 0}, InputTypeError, "header must be True or False"),
         ({"name": "d"}, InputError, "picks a data frame in an R file"),
-        ({"file": "data.xlsx"}, InputError, "pandas.read_excel"),
+        ({"file": "data.sav"}, InputError, "pandas.read_spss"),
+        ({"file": "data.xlsx"}, InputError, "cannot read it as a workbook"),
+        ({"file": "data.dta"}, InputError, "cannot read it as a Stata file"),
+        ({"file": "data.xls", "sep": ";"}, InputError, "sep is for text files"),
+        ({"sep": "\t"}, InputError, "gives one column. Pass sep=','"),
         ({"file": "data.zip"}, InputError, "Extract"),
         ({"file": "data.csv.gz"}, InputError, "Not a gzipped file"),
     ],
@@ -243,3 +259,88 @@ def test_one_column_from_write_csv2_names_the_option(tmp_path):
     with pytest.raises(rp.InputError, match="pass decimal=','"):
         rp.read_data(path)
     assert rp.read_data(path, decimal=",")["y"].tolist() == [8.7, 9]
+
+
+@pytest.mark.parametrize("name", R["read_table"])
+def test_spaces_comments_and_single_quotes_are_read_as_by_read_table(read, name):
+    case = R["read_table"][name]
+    assert_matches_r(read(case["text"], "data.txt"), case["frame"])
+
+
+def test_only_r_s_own_spellings_are_logical(read):
+    assert_matches_r(read(R["truths"]["text"]), R["truths"]["frame"])
+
+
+@pytest.mark.parametrize("writer", R["repeated"])
+def test_row_labels_may_repeat(read, writer):
+    frame = read("\n".join(R["repeated"][writer]))
+    assert list(frame.index) == ["a", "b", "a"]
+    assert frame.to_dict("list") == {"x": [1.5, 2, 3], "y": [4, 5, 6.5]}
+
+
+@pytest.mark.parametrize("file", ["data.txt", "data.csv"])
+@pytest.mark.parametrize(
+    "title",
+    ["Trial", "Drug trial", "Trial of 2020", "A long title of many words", "Bern, 2020\n\nby me"],
+)
+@pytest.mark.parametrize(
+    "table", ["x y\n1 2\n3 4\n5 6\n", "g y z\na 1 2\nb 3 4\nc 5 6\n", "g y\na 1.5\nb 3\nc 5\n"]
+)
+def test_a_title_above_spaced_columns_gives_the_skip(read, title, table, file):
+    skip = title.count("\n") + 1
+    with pytest.raises(InputError, match=f"pass skip={skip}"):
+        read(f"{title}\n{table}", file)
+    assert_frame_equal(read(f"{title}\n{table}", file, skip=skip), read(table))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["#,name\n1,a\n2,b\n", "# of cases,y\n1,2\n3,4\n", "sex,arm\nf,a\nm,b\n", "x,2020\n1,2\n3,4\n"],
+)
+def test_odd_but_sound_headers_raise_no_question(read, content):
+    assert list(read(content)) == content.partition("\n")[0].split(",")
+
+
+def test_codes_of_which_most_are_digits_are_not_reported(read):
+    tickets = [f"PC {n}" if n % 5 == 1 else str(n) for n in range(17000, 17400)]
+    assert read("ticket,y\n" + "".join(f"{t},1\n" for t in tickets))["ticket"].tolist() == tickets
+
+
+@pytest.mark.parametrize("file", ["data.csv.gz", "data.rds", "data.RData.gz"])
+def test_a_file_may_not_expand_past_the_limit(read, monkeypatch, file):
+    monkeypatch.setattr(reading, "MAX_EXPANDED_BYTES", 1000)
+    with pytest.raises(InputError, match="the limit for a compressed file"):
+        read(gzip.compress(b"x\n" * 501), file)
+
+
+def test_other_limits_of_size(read, monkeypatch):
+    with pytest.raises(InputError, match="more than 100,000 columns"):
+        read("," * 100_000 + "x\n")
+    with pytest.raises(InputError, match="field of over 131,072 characters"):
+        read("x,y\n1," + "a" * 140_000)
+    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    with pytest.raises(InputError, match="over the limit"):
+        read(CLEAN)
+
+
+def test_mangled_text_gives_a_frame_or_a_clear_error(read):
+    rounds, chance = 1200, random.Random(1)
+    texts = [*SAME_AS_CLEAN.values(), *(case["text"] for case in R["text_files"].values())]
+    texts += [case["text"] for case in R["read_table"].values()]
+    pieces = [*'""\'#,;|\t \n\n\\.-e1\x0b\x1a\xa0\u0663', "NA", "T", "9" * 30, "1e999", ""]
+    options = [{}, {}, {}, {"sep": " "}, {"header": False}, {"header": True}, {"skip": 1}]
+    options += [{"decimal": ","}, {"thousands": ","}, {"check_names": True}, {"na_values": []}]
+    frames = 0
+    for _ in range(rounds):
+        text = chance.choice(texts)
+        for _ in range(chance.randint(1, 5)):
+            at, cut = chance.randrange(len(text) + 1), chance.choice([0, 0, 1, 3, 40])
+            text = text[:at] + chance.choice(pieces) + text[at + cut :]
+        with (
+            warnings.catch_warnings(action="ignore", category=RparityWarning),
+            suppress(InputError),
+        ):
+            frames += (
+                len(read(text, chance.choice(["a.csv", "a.txt"]), **chance.choice(options))) > 0
+            )
+    assert frames > rounds / 10

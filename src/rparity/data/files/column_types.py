@@ -59,8 +59,8 @@ class Notation:
         return number.replace(self.decimal, ".").replace("\u2212", "-")
 
 
-def typed_column(fields: AnyArray, notation: Notation, was_quoted: Callable[[str], bool]) -> Any:
-    """Fields as logicals or numbers if all can be, and else as text."""
+def typed_column(fields: AnyArray, notation: Notation, quoted: Callable[[], set[str]]) -> Any:
+    """Fields as logicals or numbers if all can be; else as text, stripped unless `quoted`."""
     codes, distinct = pd.factorize(fields)
     labels = [label.strip() for label in distinct]
     if all(label in _TRUTH or notation.is_gap(label) for label in labels):
@@ -75,10 +75,10 @@ def typed_column(fields: AnyArray, notation: Notation, was_quoted: Callable[[str
         if all(len(number) < 19 and number.lstrip("+-").isdecimal() for number in plain):
             return np.array(list(map(int, plain)), np.int64)[codes]
         return np.array(list(map(float, plain)))[codes]
-    texts = [
-        np.nan if label in notation.missing else raw if raw != label and was_quoted(raw) else label
-        for raw, label in zip(distinct, labels, strict=True)
-    ]
+    texts: list[Any] = [np.nan if label in notation.missing else label for label in labels]
+    for at, raw in enumerate(distinct):
+        if raw != labels[at] == texts[at] and raw.replace('"', '""') in quoted():
+            texts[at] = raw
     return pd.Series(np.array(texts, object)[codes]).array
 
 
@@ -100,9 +100,7 @@ def other_notation(texts: list[str], notation: Notation) -> tuple[str, str] | No
     """If these distinct texts are all numbers in another notation: an example, and the remedy."""
     examples = []
     for text in texts:
-        if not notation.is_gap(label := text.strip()):
-            if notation.is_number(label):
-                continue
+        if not (notation.is_gap(label := text.strip()) or notation.is_number(label)):
             if not (match := _LOCAL_NUMBER.fullmatch(label)):
                 return None
             examples.append((text, match["group"], match["decimal"]))

@@ -24,7 +24,7 @@ from rparity.display import counted
 from rparity.errors import InputError, warn
 
 MAX_COLUMNS = 100_000  # Twice the probes of a gene expression array.
-_QUOTED = re.compile(rb'"([^"]*(?:""[^"]*)*)"')
+_QUOTED = re.compile(r'"([^"]*(?:""[^"]*)*)"')
 # Before 3.1, pandas rounds numbers correctly only on request; since then it warns of the request.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
@@ -104,20 +104,14 @@ def _columns(
     if mixed := [at for at in numeric if parsed[at].dtype.kind not in "if"]:
         parsed[mixed] = _parse(body, width, [], notation, mixed)
 
-    @cache
-    def quoted() -> set[bytes]:
-        return set(_QUOTED.findall(body.content))
-
-    def was_quoted(field: str) -> bool:
-        return field.replace('"', '""').encode() in quoted()
-
+    quoted = cache(lambda: set(_QUOTED.findall(body.content.decode())))
     columns = [column.to_numpy() for _, column in parsed.items()]
     texts = [at for at, column in enumerate(columns) if column.dtype.kind == "O"]
     # Two stray quotation marks would swallow the rows between them.
     if b'"' in body.content and any("\n" in "".join(columns[at]) for at in texts):
         _check_rows(body, top, width, strict=True)
     for at in texts:
-        columns[at] = typed_column(columns[at], notation, was_quoted)
+        columns[at] = typed_column(columns[at], notation, quoted)
     return columns
 
 
@@ -178,6 +172,11 @@ def _check_text_columns(
     options: TextOptions,
 ) -> None:
     """Refuse or report numbers that stay text, for their notation or for a stray value."""
+
+    def line_of(text: str, column: Any) -> int:
+        filled = (row for row in body.rows() if any(row.fields))
+        return next(islice(filled, column.tolist().index(text), None)).line
+
     doubts = []
     for name, column in zip(names, columns, strict=True):
         if not name or column.dtype.kind != "O":
@@ -187,7 +186,7 @@ def _check_text_columns(
             text, marks = found
             if options.decimal is None:
                 raise InputError(
-                    f"column {name!r} has {text!r} on line {_line_of(text, column, body)}, which "
+                    f"column {name!r} has {text!r} on line {line_of(text, column)}, which "
                     f"is not a number with decimal={notation.decimal!r}. Pass {marks}; or "
                     f"decimal={notation.decimal!r} to keep it as text."
                 )
@@ -201,21 +200,15 @@ def _check_text_columns(
         others = f" ({len(doubts)} columns are like this)" if len(doubts) > 1 else ""
         warn(
             f"Column {name!r} is read as text because of {text!r} on line "
-            f"{_line_of(text, column, body)}{others}. For numbers, {remedy}."
+            f"{line_of(text, column)}{others}. For numbers, {remedy}."
         )
-
-
-def _line_of(text: str, column: Any, body: TableText) -> int:
-    filled = (row for row in body.rows() if any(row.fields))
-    return next(islice(filled, column.tolist().index(text), None)).line
 
 
 def _frame(names: list[str], columns: list[Any], top: TextRow, check_names: bool) -> pd.DataFrame:
     """Drop empty margins, and set aside an unnamed first column as the row names."""
     labelled = enumerate(zip(names, columns, strict=True))
-    kept = [(at, name, column) for at, (name, column) in labelled if name or pd.notna(column).any()]
-    has_row_names = len(kept) > 1 and not kept[0][1]
-    row_names = kept.pop(0)[2] if has_row_names else None
+    kept = [(at, name, values) for at, (name, values) in labelled if name or pd.notna(values).any()]
+    row_names = kept.pop(0)[2] if len(kept) > 1 and not kept[0][1] else None
     unnamed = [position for position, name, _ in kept if not name]
     if unnamed and not check_names:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,13 +13,15 @@ import pandas as pd
 from rparity.data.column_names import make_names
 from rparity.data.factors import level_name
 from rparity.data.files.delimited import TextOptions, read_delimited
-from rparity.errors import InputError, RparityError, one_of
+from rparity.errors import InputError, RparityError, one_of, warn
 
 
 @contextmanager
 def _reading(kind: str) -> Iterator[None]:
     try:
-        yield
+        # pandas calls calamine in ways that calamine deprecates, which users cannot mend.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            yield
     except RparityError:
         raise
     except Exception as error:  # A damaged file can fail in any way.
@@ -36,11 +39,12 @@ def read_excel(
         sheet = 0 if name is None else one_of("name", name, map(str, book.sheet_names))
         cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     # Sheets have the titles, totals and stray marks that text files have, so the same checks run.
-    texts = cells.map(lambda cell: repr(cell) if isinstance(cell, float) else level_name(cell))
-    text = texts.to_csv(header=False, index=False, lineterminator="\n")
-    frame = read_delimited(
-        text.encode(), ".csv", replace(options, sep=",", decimal="."), check_names
+    decimal = options.decimal or ("," if options.thousands == "." else ".")
+    texts = cells.map(
+        lambda cell: repr(cell).replace(".", decimal) if type(cell) is float else level_name(cell)
     )
+    text = texts.to_csv(header=False, index=False, lineterminator="\n").encode()
+    frame = read_delimited(text, ".csv", replace(options, sep=","), check_names)
     filled = texts.iloc[options.skip :].map(str.strip) != ""
     cells = cells.iloc[options.skip :].loc[filled.any(axis=1), filled.any()]
     for column, (_, own) in zip(reversed(frame.columns), reversed([*cells.items()]), strict=False):
@@ -55,6 +59,10 @@ def _as_in_cells(read: "pd.Series[Any]", cells: "pd.Series[Any]") -> "pd.Series[
     if kinds and all(issubclass(kind, datetime.date) for kind in kinds):
         return pd.to_datetime(cells.where(known))
     if kinds == {str} and read.dtype.kind in "if" and (read[known] % 1 == 0).all():
+        warn(
+            f"Column {read.name!r} holds whole numbers that the sheet stores as text, so it is "
+            "text, as in R. If they are not labels, convert them with pd.to_numeric."
+        )
         return cells.where(known).str.strip().infer_objects()
     return read.where(known)
 

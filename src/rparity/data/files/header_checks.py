@@ -1,6 +1,7 @@
 """What stands around the data of a delimited text: titles, headers, row names and totals."""
 
 import re
+from functools import partial
 from statistics import mode
 from typing import Any
 
@@ -32,20 +33,26 @@ def refuse_doubtful_header(sample: list[TextRow], notation: Notation) -> None:
         """Its fields above their columns: write.table's header has none for the row names."""
         return [""] * (width - len(row.fields)) + row.fields
 
+    def words(row: TextRow) -> list[str]:
+        """What it has above the columns of numbers, other than numbers and gaps."""
+        fields = [aligned(row)[at] for at in numeric]
+        return [each for each in fields if not (notation.is_gap(each) or notation.is_number(each))]
+
     def names_numbers(row: TextRow) -> bool:
-        words = [field for at in numeric if not notation.is_gap(field := aligned(row)[at])]
-        return any(any(map(str.isalpha, word)) and not notation.is_number(word) for word in words)
+        return any(map(str.isalpha, "".join(words(row))))
 
     def is_full(row: TextRow) -> bool:
         is_padded_title = row.fields[0] and not any(row.fields[1:]) and any(ending[-1].fields[1:])
         return width - 1 <= len(row.fields) <= width and not is_padded_title
 
+    form = partial(re.compile(r"\d+").sub, "0")
     # The header is the last line of words above the first row with numbers.
     header = next(filter(is_full, sample), top)
     is_quoted = top.text.count('"') >= 2 * len(top.fields)
     for row in filter(is_full, sample[1:-1] if header is not top or not is_quoted else []):
         if not any(map(notation.is_number, row.fields)):
-            header = row if names_numbers(row) else header
+            has_units = sum(word[0] in "-%([" and not word[-1].isdigit() for word in words(row)) > 1
+            header = row if names_numbers(row) or has_units else header
         elif not names_numbers(row) or (is_full(top) and names_numbers(top)):
             break
     is_data = any(map(notation.is_number, header.fields))
@@ -60,16 +67,12 @@ def refuse_doubtful_header(sample: list[TextRow], notation: Notation) -> None:
         for name, column in zip(top.fields, below, strict=False):
             # Numbers and dates are alike if they differ only in their digits.
             is_like = notation.is_number(name) and any(map(notation.is_number, column))
-            is_like |= not any(map(str.isalpha, name)) and _form(name) in map(_form, column)
+            is_like |= not any(map(str.isalpha, name)) and form(name) in map(form, column)
             if name and ((is_like and not is_quoted) or name in column):
                 raise InputError(
                     f"{top} looks like data, not names. Pass header=False if the file has no "
                     "header, or header=True if these are the names."
                 )
-
-
-def _form(field: str) -> str:
-    return re.sub(r"\d+", "0", field)
 
 
 def refuse_second_header(body: TableText, top: TextRow) -> None:

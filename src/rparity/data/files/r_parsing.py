@@ -18,7 +18,7 @@ from rparity.errors import InputError
 # R stores `a:b` in a few bytes, whatever its length. This many take a gigabyte as int64.
 _LONGEST_RUN = 1 << 27
 # Type codes of R's serialization ("R Internals", section 1.8) that rdata cannot read.
-_BYTE_CODE, _WEAK_REFERENCE, _RAW, _BASE_NAMESPACE, _PACKAGE, _UNBOUND = 21, 23, 24, 247, 248, 252
+_BYTE_CODE, _WEAK_REFERENCE, _RAW, _PACKAGE, _BASE_NAMESPACE, _UNBOUND = 21, 23, 24, 248, 250, 252
 # Within byte code: calls and pairlists, without and with attributes; and a shared one and its use.
 _PLAIN_PAIRS, _PAIRS_WITH_ATTRIBUTES, _SHARED_USE, _SHARED = (2, 6), (239, 240), 243, 244
 

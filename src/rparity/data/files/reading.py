@@ -135,7 +135,7 @@ def read_data(
         if suffix in _R_SUFFIXES:
             return read_r_file(content, name, encoding, check_names)
         if suffix in _EXCEL_SUFFIXES:
-            _refuse_unused({"sep": sep, "decimal": decimal, "encoding": encoding}, "text files")
+            _refuse_unused({"sep": sep, "encoding": encoding}, "text files")
             return read_excel(content, name, options, check_names)
         if name is not None:
             raise InputError(

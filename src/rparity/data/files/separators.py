@@ -97,9 +97,8 @@ class TableText:
 
 
 def _as_csv_field(found: re.Match[bytes]) -> bytes:
-    if found[2] is None:
-        return found[1] or b""
-    return b'"%b"' % found[2].replace(b'"', b'""').replace(b"\\'", b"'")
+    inner = (found[2] or b"").replace(b'"', b'""').replace(b"\\'", b"'")
+    return (found[1] or b"") if found[2] is None else b'"%b"' % inner
 
 
 def locate_table(content: bytes, suffix: str, sep: str | None, skip: int) -> TableText:

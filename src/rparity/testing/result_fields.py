@@ -1,0 +1,46 @@
+"""The attributes of a result object that stand for the items of R's list."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rparity.testing.named_values import snake_case
+
+#: What `field_of` gives for a name that the result does not have.
+ABSENT = object()
+
+# These say how R was called. The two languages hold them in forms that cannot be compared.
+_DESCRIPTIONS = frozenset(
+    ["call", "seed", "formula", "terms", "family", "control", "model", "data", "statistic"]
+)
+# Our names for R's, where snake case does not give them.
+_RENAMED = {
+    "iter": "iterations",
+    "fitted.values": "fitted",
+    "weights": "working_weights",
+    "lambda": "lambda_",
+}
+
+
+def is_whole_result(want: object) -> bool:
+    """Whether R's list is all that a function returned, which it shows by holding the call."""
+    return isinstance(want, Mapping) and "call" in want
+
+
+def field_of(result: Any, r_name: str, in_whole_result: bool = False) -> Any:
+    """The result's value for one of R's names: its `df_residual` for `df.residual`."""
+    if in_whole_result and r_name in _DESCRIPTIONS:
+        return ABSENT
+    if r_name == "F p-value" and getattr(result, "fstatistic", None):
+        from scipy.special import fdtrc
+
+        value, numerator_df, denominator_df = result.fstatistic
+        return fdtrc(numerator_df, denominator_df, value)
+    names = (_RENAMED.get(r_name, r_name), r_name, snake_case(r_name))
+    value = next((getattr(result, name) for name in names if hasattr(result, name)), ABSENT)
+    if r_name == "residuals" and callable(value):
+        return value("working")  # R's fits store these, which for lm are the usual ones.
+    if r_name == "groups" and in_whole_result and isinstance(value, list):
+        return [np.add(rows, 1) for rows in value]  # crossval's rows, as R counts them.
+    return ABSENT if callable(value) else value
