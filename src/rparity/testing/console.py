@@ -68,7 +68,7 @@ def _without_warnings(lines: list[str]) -> list[str]:
         bare = line.strip()
         if heading := _WARNING_HEADING.match(bare):
             is_numbered = bool(heading[1])
-        starts = heading or bare.startswith(("Warning in ", "Warning: "))
+        starts: object = heading or bare.startswith(("Warning in ", "Warning: "))
         starts = starts or (previous and is_numbered and re.match(r"\d+: ", bare))
         was_wrapped = len(previous) + len(bare.partition(" ")[0]) >= _WRAP - 1
         continues = (previous.endswith(":") or (previous and was_wrapped)) and not _OUTPUT.match(
