@@ -90,7 +90,7 @@ read_table <- lapply(texts, function(text) {
 truths <- "a,b,c,d\nTrue,true,T,TRUE\nFalse,,F,false\n,false,,TRUE\n"
 repeated <- matrix(c(1.5, 2, 3, 4, 5, 6.5), 3, dimnames = list(c("a", "b", "a"), c("x", "y")))
 stata <- tempfile()
-foreign::write.dta(transform(trial[1:4], day = as.Date("2020-02-28") + 0:5), stata)
+foreign::write.dta(transform(trial[1:4], day = as.Date("2020-02-28") + 0:5), stata, version = 10)
 stata_bytes <- readBin(stata, "raw", file.size(stata))
 odd_names <- c("my col", "2020", "x", "x", "", "if", "a-b", ".5", "_a", "\u00e9t\u00e9", "x.1")
 

@@ -96,6 +96,7 @@ DIFFERENCES = {
     "labels within a dict of columns": ({"x": NAMED}, FRAME[["x"]], "row names differ"),
     "labels within rows": ([NAMED], pd.DataFrame([PAIR], columns=["b", "a"]), "column names"),
     "ordered": (FRAME.g.array.as_ordered(), FRAME.g.array, "only got has ordered levels"),
+    "duration": (np.timedelta64(5, "D"), 5, "differs"),
     "missing key": ({"a": 1}, {"a": 1, "b": 2}, r"only R has \['b'\]"),
     "extra key": ({"a": 1, "b": 2}, {"a": 1}, r"only got has \['b'\]"),
     "row names": (FRAME.rename({"r": "q"}), FRAME, "row names differ"),

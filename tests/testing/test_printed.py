@@ -126,6 +126,7 @@ def test_names_and_levels_are_compared():
         ("[1] 1\n[1] 2", r"go on with \[2\]"),
         ("> a\n[1] 1\n> b\n[1] 2", "several commands"),
         ("$delta", "no value below"),
+        ("Model 1: y ~\n[1] 5\n[1] 1 2", r"go on with \[2\]"),
         ("$a\n[1] 1\n$a\n[1] 2", "twice"),
         ("Error: object 'x' not found", "cannot be read"),
         ("[1] 1 2\n [ reached 'max' -- omitted 8 entries ]", "go on with"),
@@ -225,6 +226,8 @@ def test_a_warning_hides_nothing(warning):
             "[1] a\n5 Levels: a b ... e",
         ),
         ([1, 2], [1.4, 2], "[1] 1 2\nLevels: 1 2"),
+        ([None, "a"], ["NA", "a"], '[1] NA  "a"'),
+        (1, 2, "f(x,\n  2)\n## [1] 1"),
         (100_000, 123_456, "[1] 1e+05"),
         (0.0009, 0.0012, "<0.001"),
         (2.2e-16, 2.4e-16, "<2e-16"),
@@ -246,3 +249,8 @@ def test_attributes_and_endless_text_are_refused():
         assert_matches_printed({"a": 1}, "$a\n[1] 1\n$call\nf(x)\n[1] 2")
     with pytest.raises(InputError, match="5,000,000 characters"):
         assert_matches_printed(1, "1 " * 2_500_001)
+
+
+def test_bare_numbers_above_knitted_output_are_not_taken_for_code():
+    with pytest.raises((AssertionError, InputError)):
+        assert_matches_printed(1, "2.5\n## [1] 1")

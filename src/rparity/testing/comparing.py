@@ -1,5 +1,6 @@
 """Comparing a Python value with R's, and saying where they differ."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -24,6 +25,7 @@ from rparity.testing.robject import MAX_DEPTH
 from rparity.testing.to_r import is_missing
 
 ROWS_SHOWN = 8  # A failure's report should fit on one screen.
+_DURATIONS = (np.timedelta64, datetime.timedelta)
 
 
 def assert_matches_r(got: object, want: object, *, rtol: float = 1e-7, atol: float = 0.0) -> None:
@@ -229,4 +231,6 @@ def _is_null(value: Any) -> bool:
 def _equal(got: Any, want: Any) -> bool:
     if pd.isna(got) or pd.isna(want):
         return bool(pd.isna(got) and pd.isna(want))
-    return bool(got == want)
+    # NumPy takes five days to equal five.
+    is_same_kind = isinstance(got, _DURATIONS) == isinstance(want, _DURATIONS)
+    return is_same_kind and bool(got == want)

@@ -15,6 +15,7 @@ _PLAIN = str.maketrans("\N{MINUS SIGN}\N{NO-BREAK SPACE}", "- ")
 _PREFIX = re.compile(r"\s*(?:#>|##?)")
 # A row such as "> 50   12" is no command: in R's code, no number follows a word.
 _ROW = re.compile(r"[>+] [^#(]*\w +[-\d.e]+")
+_NOT_CODE = re.compile(r"\s*+(?:#[#>]|[\[$]|(?:[^#(]*\w +)?-?[\d.]+(?:e[-+]\d+)?$)")
 _WARNING_HEADING = re.compile(r"(?:In addition: )?Warning message(s?):")
 # The legend of the stars, or a line of it in a narrow console. Its quotation marks vary.
 _LEGEND = re.compile(
@@ -38,9 +39,7 @@ def output_lines(text: str) -> list[str]:
     lines = [line.rstrip() for line in text.translate(_PLAIN).expandtabs().splitlines()]
     if any(line.lstrip().startswith(("##", "#>")) for line in lines):
         # In a knitted document, the bare lines above the output are its code.
-        lines = list(
-            itertools.dropwhile(lambda line: not re.match(r"\s*(#[#>]|[\[$])", line), lines)
-        )
+        lines = list(itertools.dropwhile(lambda line: not _NOT_CODE.match(line), lines))
     lines = [line[prefix.end() :] if (prefix := _PREFIX.match(line)) else line for line in lines]
     output: list[str] = []
     in_command = command_after_output = in_legend = False

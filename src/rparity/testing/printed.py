@@ -124,6 +124,8 @@ class _PrintedMatcher(Matcher):
         numbers = as_numbers(got)
         if numbers is None or getattr(theirs, "levels_line", None):
             differs = [not _reads_as(*pair) for pair in zip(got, printed, strict=True)]
+            if any(cell.startswith('"') for cell in printed):  # Then a bare NA is not text.
+                differs = list(differs | ((printed == "NA") & ~pd.isna(got)))
             self.report(np.array(differs, bool), got, printed, ours, theirs, path, printed=printed)
             return
         want, matches = self._match_numbers(numbers.astype(np.float64), printed, theirs)

@@ -94,7 +94,8 @@ def _without_captions(lines: list[str]) -> list[str]:
     for at, line in enumerate(lines):
         # A formula follows "Model:", and goes on after a line that ends in an operator.
         in_formula = previous == "Model:" or previous.endswith(tuple("~+-*/,"))
-        if not (in_formula or _CAPTION.fullmatch(line.strip())):
+        is_output = line.lstrip().startswith("[") or "  " in line.strip()
+        if not ((in_formula and not is_output) or _CAPTION.fullmatch(line.strip())):
             return lines[at:]
         previous = line.strip()
     return []

@@ -14,7 +14,7 @@ from rparity.errors import InputError
 WHITE_SPACE = " "
 _SEPARATORS = (";", "\t", ",", "|")
 # The layout is guessed from the start of the text, and every row is then held to it.
-_SAMPLE_ROWS, _SAMPLE_BYTES = 200, 1 << 22
+_SAMPLE_ROWS, _SAMPLE_BYTES = 200, 1 << 20
 _SEP_LINE = re.compile(rb'"?sep=([!#-/:-@|~\t])"?[,;\t ]*\n', re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?")
 # A field in double quotes, which stays; one in single quotes; and a comment.
