@@ -73,7 +73,9 @@ def _value(lines: list[str], depth: int) -> Any:
         value = _vector(_indexed(lines))
     elif len(lines) == 1 and all(map(is_value, cells := TOKEN.findall(lines[0]))):
         value = _vector(cells)
-    elif not (value := read_layout(lines, is_factor=levels is not None)):
+    elif any(map(_INDEX.match, lines)) or not (
+        value := read_layout(lines, is_factor=levels is not None)
+    ):
         raise InputError(
             f"printed cannot be read as a vector, matrix or data frame, from "
             f"{lines[0].strip()!r:.80} on. Paste only the values to compare, with their spacing."
