@@ -2,11 +2,13 @@
 
 import functools
 import importlib.util
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from rparity.testing import assert_matches_r
 from rparity.testing.from_r import from_r
 
 _script = Path(__file__).resolve().parents[1] / "reference_outputs" / "regenerate.py"
@@ -33,3 +35,23 @@ def _copy(value):
         return [_copy(item) for item in value]
     is_mutable = isinstance(value, np.ndarray | pd.DataFrame | pd.Series | pd.Categorical)
     return value.copy() if is_mutable else value
+
+
+def assert_same_table(result, want, ignored=()):
+    """A result against `shown` of _inference_cases.R: its names, its numbers and its print."""
+    table = result.table.drop(columns=list(ignored), errors="ignore")
+    kept = [j for j, name in enumerate(want["columns"]) if name not in ignored]
+    assert list(table.columns) == [want["columns"][j] for j in kept]
+    labels = table.index + 1 if isinstance(table.index, pd.RangeIndex) else table.index
+    assert list(map(str, labels)) == list(want["rows"])
+    # A difference between two deviances has their rounding error, however small it is itself.
+    assert_matches_r(table.to_numpy(), want["values"][:, kept], atol=1e-10)
+    if not ignored:
+        # R's own numbers are printed, since the digits of rounding noise cannot be matched.
+        text = str(replace(result, table=pd.DataFrame(want["values"], table.index, table.columns)))
+        assert _words(text) == _words(want["text"]), f"{text}\n{want['text']}"
+
+
+def _words(text):
+    """R wraps a long formula, and tells NaN from NA."""
+    return text.replace(" NaN", "").split()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from rparity.arrays import FloatArray, read_only
 from rparity.display import Printable, aligned, number
-from rparity.errors import InputError, InputTypeError
+from rparity.errors import InputError
 from rparity.models.loess.results import LoessFit
 
 
@@ -44,38 +45,14 @@ class Anova(Printable):
         return "\n".join([*heading, df, aligned([["", *table.columns], *cells])])
 
 
-def anova(*fits: LoessFit) -> Anova:
-    """Test each loess against the one before it, as R's `anova` does.
-
-    The fits must be to the same response and rows. The scale is that of the fit with the largest
-    equivalent number of parameters.
-
-    Examples
-    --------
-    >>> import rparity as rp
-    >>> auto = rp.datasets.load("Auto")
-    >>> smooth, rough = (rp.loess("mpg ~ horsepower", auto, span=s) for s in (0.9, 0.3))
-    >>> rp.anova(smooth, rough).p_value.round(4)
-    array([   nan, 0.0035])
-    """
+def compare_smoothers(fits: Sequence[LoessFit]) -> Anova:
+    """Test each fit against the one before, on the scale of the one with the largest ENP."""
     from scipy.special import fdtrc
 
     for fit in fits:
-        if not isinstance(fit, LoessFit):
-            raise InputTypeError(
-                f"anova compares fits from loess, each as an argument; got {type(fit).__name__}. "
-                "For other models, use compare or criteria."
-            )
         fit._statistics.require("anova")
     if len(fits) < 2:
         raise InputError(f"anova needs at least two fits to compare; got {len(fits)}.")
-    for k, fit in enumerate(fits[1:], 2):
-        if not np.array_equal(fit.y, fits[0].y):
-            raise InputError(
-                f"anova needs fits to the same response and rows, but model {k} ({fit.formula}, "
-                f"{fit.n:,} rows) differs from model 1 ({fits[0].formula}, {fits[0].n:,} rows). "
-                "If values are missing, drop those rows before fitting."
-            )
     enp, s, one, two = np.array([(f.enp, f.s, f.one_delta, f.two_delta) for f in fits]).T
     largest = fits[enp.argsort(kind="stable")[-1]]
     rss = s**2 * one

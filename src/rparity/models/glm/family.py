@@ -21,6 +21,8 @@ DISTRIBUTION_CLASSES = {
     "negative.binomial": "NegativeBinomial",
     "tweedie": "Tweedie",
 }
+#: The name of the family of `glm_nb`. Its estimated theta takes the place of a dispersion.
+ESTIMATED_THETA = "Negative Binomial"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,7 @@ class Family:
     @property
     def has_unit_dispersion(self) -> bool:
         """Whether R's `summary` takes the dispersion as 1, not as something to estimate."""
-        return self.name in ("binomial", "poisson")
+        return self.name in ("binomial", "poisson", ESTIMATED_THETA)
 
     def first_guess(self, y: FloatArray, trials: FloatArray | float) -> FloatArray:
         """The means that R starts from; where it stops depends on them."""
@@ -140,6 +142,10 @@ class Family:
             return 2 * kl_div(y, mean)
         if self.distribution == "gaussian":
             return (y - mean) ** 2
+        if self.distribution == "negative.binomial":
+            # This form keeps its digits as theta grows, and takes a column of thetas.
+            theta = 1 / self.statsmodels.alpha
+            return 2 * (rel_entr(y, mean) - (y + theta) * np.log1p((y - mean) / (mean + theta)))
         return self.statsmodels.resid_dev(y, mean) ** 2
 
     def working(

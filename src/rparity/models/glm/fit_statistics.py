@@ -11,10 +11,13 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.errors import one_of
 from rparity.models.contract import Likelihood
 from rparity.models.glm.family import Family
-from rparity.models.glm.least_squares import divide_by_triangle, triangle_of
+from rparity.models.glm.least_squares import divide_by_triangle, gram_of, triangle_of
 from rparity.models.glm.likelihood import log_likelihood, parameter_count
 from rparity.models.glm.solver import GLMSolver
 from rparity.models.glm.specification import GLMSpecification
+
+#: A Cholesky factor's error is about 1e-16 times the condition number, so this keeps 12 digits.
+_GRAM_CONDITION = 1e4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +111,7 @@ class GLMStatistics:
 
     @property
     def n_parameters(self) -> int:
-        """The rank, plus one where R counts the dispersion."""
+        """The rank, plus one where R counts the dispersion or theta."""
         return parameter_count(self.family, self.rank)
 
     @property
@@ -181,10 +184,13 @@ class GLMStatistics:
     def _covariance_root(self) -> FloatArray:
         """Coefficients x rank, NaN where aliased."""
         root = np.full((self._solver.x.shape[1], self.rank), np.nan)
-        root[self._kept] = divide_by_triangle(
-            np.eye(self.rank), np.arange(self.rank), self._triangle
-        )
-        return root * np.sqrt(self.dispersion)
+        root[self._kept] = self._unscaled_root * np.sqrt(self.dispersion)
+        return root
+
+    @cached_property
+    def _unscaled_root(self) -> FloatArray:
+        """The inverse of `_triangle`."""
+        return divide_by_triangle(np.eye(self.rank), np.arange(self.rank), self._triangle)
 
     @cached_property
     def _kept(self) -> IntArray:
@@ -193,10 +199,14 @@ class GLMStatistics:
     @cached_property
     def _triangle(self) -> FloatArray:
         """The QR triangle of the kept columns under the working weights."""
-        x = self._solver.x
-        kept = x if self.rank == x.shape[1] else x[:, self._kept]
+        basis, weights = self._solver.basis, self.working_weights
         with self._solver.threads():
-            return triangle_of(kept, self.working_weights)
+            if self.rank and np.array_equal(basis.kept, self._kept):
+                # The basis has done most of the work, unless the weights are very uneven.
+                gram = basis.gram if self.family.is_linear else gram_of(basis.columns, weights)
+                if np.isfinite(gram).all() and np.linalg.cond(gram) < _GRAM_CONDITION:
+                    return np.linalg.cholesky(gram).T @ basis.triangle
+            return triangle_of(self._solver.x[:, self._kept], weights)
 
     def _whiten(self, x: FloatArray) -> FloatArray:
         with self._solver.threads():

@@ -13,15 +13,12 @@ from rparity.display import Printable, number
 from rparity.errors import InputError, one_of, warn
 from rparity.formula import ModelFrame, model_frame, parse_family
 from rparity.models.glm.arguments import ControlArgument, FamilyArgument, as_control, as_family
-from rparity.models.glm.least_squares import solve_triangle, triangle_of
+from rparity.models.glm.least_squares import LM_TOLERANCE, solve_triangle, triangle_of
 from rparity.models.glm.response import code_response
 from rparity.models.glm.results import GLMFit, LMFit
 from rparity.models.glm.specification import GLMSpecification
 from rparity.models.updating import FitCall
 from rparity.typing import Contrasts, Data, RowArgument
-
-#: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
-_LM_TOLERANCE = 1e-7
 
 
 def glm(
@@ -123,7 +120,7 @@ def lm(
     options: dict[str, Any]
     options = {"weights": weights, "subset": subset, "offset": offset, "contrasts": contrasts}
     frame = model_frame(formula, data, **options)
-    specification = replace(specify(frame, "gaussian"), tolerance=_LM_TOLERANCE)
+    specification = replace(specify(frame, "gaussian"), tolerance=LM_TOLERANCE)
     call = FitCall.of(lm, frame.terms, data=data, **options)
     return LMFit(specification, specification.solver(frame), frame, call)
 
@@ -220,7 +217,7 @@ def lsfit(x: ArrayLike, y: ArrayLike, wt: ArrayLike | None = None, intercept: bo
         complete, weights = _complete_rows(table, weights)
     if len(complete) < p:
         raise InputError(f"lsfit has only {len(complete)} rows for {p} coefficients.")
-    coef, kept = solve_triangle(triangle_of(complete, weights), _LM_TOLERANCE)
+    coef, kept = solve_triangle(triangle_of(complete, weights), LM_TOLERANCE)
     if len(kept) < p:
         warn("lsfit: x is collinear; a column that earlier ones span has the coefficient 0.")
     return LSFit(coef, table[:, p] - table[:, :p] @ coef)

@@ -9,6 +9,8 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 
+#: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
+LM_TOLERANCE = 1e-7
 #: Up to this condition number a Cholesky factor, which squares it, still orthogonalises well.
 _CHOLESKY_CONDITION = 1e5
 #: Up to this one it leaves columns that are orthonormal to the last few digits.

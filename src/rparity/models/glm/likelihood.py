@@ -3,7 +3,7 @@
 import numpy as np
 
 from rparity.arrays import FloatArray
-from rparity.models.glm.family import Family
+from rparity.models.glm.family import ESTIMATED_THETA, Family
 from rparity.models.glm.response import CodedResponse, has_fractions
 
 #: The distributions whose dispersion R counts as a parameter.
@@ -12,7 +12,7 @@ _WITH_DISPERSION = ("gaussian", "Gamma", "inverse.gaussian")
 
 def parameter_count(family: Family, rank: int) -> int:
     """The number of parameters that AIC and BIC charge for."""
-    return rank + (family.distribution in _WITH_DISPERSION)
+    return rank + (family.distribution in _WITH_DISPERSION or family.name == ESTIMATED_THETA)
 
 
 def log_likelihood(

@@ -58,6 +58,22 @@ class GLMSummary(Printable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class NegativeBinomialSummary(GLMSummary):
+    """The summary of a `glm_nb`, with its estimate of theta."""
+
+    theta: float
+    se_theta: float
+    log_lik: float
+
+    def __str__(self) -> str:
+        return (
+            f"{super().__str__()}\n\n"
+            f"Theta: {number(self.theta)} (standard error {number(self.se_theta)})\n"
+            f"2 x log-likelihood: {number(2 * self.log_lik)}"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class LMSummary(Printable):
     """`fstatistic` is the value with its two degrees of freedom, or None without predictors."""
 

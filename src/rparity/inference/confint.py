@@ -1,0 +1,145 @@
+"""Confidence intervals for coefficients: by their standard errors, or by the profile deviance.
+
+R does not solve for the ends of a profile interval. It holds a coefficient at a few evenly spaced
+values, refits the others, and interpolates (Venables and Ripley 2002, section 8.4). That moves the
+ends in the fourth digit or so, so its grid and its interpolation are followed here.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.errors import FitError, InputError, InputTypeError, one_of, warn
+from rparity.inference.tables import formatted
+from rparity.inference.tails import critical_value
+from rparity.models.contract import BLOCK_ELEMENTS
+from rparity.models.glm.results import GLMFit, LMFit
+
+#: R's grid would reach its end in 5 steps if the deviance were quadratic, and takes at most 9.
+_USUAL_STEPS, _MOST_STEPS = 5, 9
+#: R puts a fall in scaled deviance of up to this much down to the fit's stopping rule.
+_FORGIVEN_FALL = 1e-3
+
+
+def confint(
+    fit: GLMFit, level: float, method: str | None, parm: str | Sequence[str] | None
+) -> pd.DataFrame:
+    """See `GLMFit.confint`."""
+    wald = one_of("method", "profile" if method is None else method, ("profile", "wald")) == "wald"
+    exact = isinstance(fit, LMFit) and not wald
+    reach, chosen = critical_value(level, fit.df_residual if exact else np.inf), _chosen(fit, parm)
+    errors = np.hypot.reduce(fit._covariance_root[chosen], axis=1, initial=0.0)
+    estimates = fit._solver.solution.coefficients[chosen]
+    ends = np.tile([-reach, reach], (len(chosen), 1))
+    # The deviance of least squares is quadratic, so that its profile is known.
+    if not (wald or fit.family.is_linear):
+        known = np.isfinite(errors)
+        ends[known] = _profile_ends(fit, chosen[known], errors[known], level)
+        if len(lost := chosen[known & np.isnan(ends).any(axis=1)]):
+            warn(
+                f"confint: the profile of {', '.join(fit._names[lost])} does not reach this level "
+                "on both sides, as when the data are separated. An end that it misses is NaN."
+            )
+    percents = 50 * (1 - level), 50 * (1 + level)
+    if wald or exact:
+        labels = formatted(percents, 3, scientific=False)
+    else:
+        labels = [f"{round(percent, 1):g}" for percent in percents]
+    limits = estimates[:, None] + errors[:, None] * ends
+    return pd.DataFrame(limits, fit._names[chosen], [f"{label} %" for label in labels])
+
+
+def _chosen(fit: GLMFit, parm: str | Sequence[str] | None) -> IntArray:
+    names = fit._frame.column_names
+    if parm is None:
+        return np.arange(len(names))
+    if not np.iterable(parm):
+        raise InputTypeError(f"parm must be the names of coefficients; got {parm!r}.")
+    given = [parm] if isinstance(parm, str) else parm
+    if not (positions := [names.index(one_of("parm", name, names)) for name in given]):
+        raise InputError("parm names no coefficient.")
+    return np.array(positions)
+
+
+def _profile_ends(fit: GLMFit, columns: IntArray, errors: FloatArray, level: float) -> FloatArray:
+    """Columns x 2: the ends, in standard errors from the estimates."""
+    # The grid runs until the level's tail is a quarter of what it is, on t's scale if R has no
+    # fixed dispersion on record for the family.
+    spare_rows = fit.n - len(fit._frame.column_names)
+    known = fit.family.name in ("binomial", "poisson")
+    limit = critical_value(1 - (1 - level) / 4, np.inf if known else max(spare_rows, 1))
+    spacing, reach = limit / _USUAL_STEPS, critical_value(level)
+    ends, warnings = np.empty((len(columns), 2)), Counter[str]()
+    for part in chunks(len(columns), BLOCK_ELEMENTS // (2 * max(fit.n, fit.rank**2))):
+        roots = _walk(fit, columns[part], errors[part] * spacing, limit, warnings)
+        ends[part] = [_crossings(down, up, reach) * spacing for down, up in roots]
+    for message, count in warnings.items():
+        warn(f"confint: {message} (in {count} of the profile's refits)")
+    return ends
+
+
+def _walk(
+    fit: GLMFit, columns: IntArray, strides: FloatArray, limit: float, warnings: Counter[str]
+) -> FloatArray:
+    """Columns x (down, up) x steps: the root of the rise in scaled deviance, NaN once past `limit`.
+
+    All the walks take each step together, each from where its last one ended.
+    """
+    estimates = np.nan_to_num(fit._solver.solution.coefficients)
+    held_column, strides = columns.repeat(2), np.outer(strides, [-1, 1]).ravel()
+    free = ~np.isnan(fit._solver.solution.coefficients) & (
+        held_column[:, None] != np.arange(len(estimates))
+    )
+    reached = fit._solver.solution.predictor
+    roots, going = np.full((len(strides), _MOST_STEPS), np.nan), np.arange(len(strides))
+    for step in range(_MOST_STEPS):
+        held, column = np.zeros((len(going), len(estimates))), held_column[going]
+        held[np.arange(len(going)), column] = estimates[column] + (step + 1) * strides[going]
+        refits = fit._solver.fit_many(columns=free[going], held=held, eta_start=reached)
+        rise = (refits.deviance - fit.deviance) / fit.dispersion
+        if (better := rise <= -_FORGIVEN_FALL).any():
+            raise FitError(
+                f"The profile of {fit._names[column[better.argmax()]]} found a better fit, so this "
+                'one has not converged. Refit with control={"maxit": 100}, and check for '
+                'separated data. method="wald" needs no profile.'
+            )
+        warnings += refits.warnings
+        roots[going, step] = np.sqrt(rise.clip(0))
+        short = roots[going, step] < limit
+        if not len(going := going[short]):
+            break
+        reached = refits.predictors[short]
+    return roots.reshape(len(columns), 2, _MOST_STEPS)
+
+
+def _crossings(down: FloatArray, up: FloatArray, reach: float) -> FloatArray:
+    """Where, in steps from the estimate, the signed root is -reach and reach."""
+    down, up = down[~np.isnan(down)], up[~np.isnan(up)]
+    roots = np.concatenate([-down[::-1], [0.0], up])
+    steps = np.linspace(-len(down), len(up), 3 * len(roots))
+    # A flat stretch counts as one point, at its middle.
+    heights, group = np.unique(_refinement(len(roots)) @ roots, return_inverse=True)
+    places = np.bincount(group, steps) / np.bincount(group)
+    return np.interp([-reach, reach], heights, places, left=np.nan, right=np.nan)
+
+
+@cache
+def _refinement(n: int) -> FloatArray:
+    """The matrix that takes n evenly spaced values to three times as many on their cubic spline.
+
+    At each end the spline has the third derivative of the cubic through the last four values
+    (Forsythe, Malcolm and Moler 1977).
+    """
+    from scipy.interpolate import make_interp_spline
+
+    knots, values, finer = np.arange(n), np.eye(n), np.linspace(0, n - 1, 3 * n)
+    if n < 4:
+        return np.vander(finer, n) @ np.linalg.inv(np.vander(knots, n))
+    third = np.diff(values, 3, axis=0)
+    return make_interp_spline(knots, values, bc_type=([(3, third[0])], [(3, third[-1])]))(finer)
