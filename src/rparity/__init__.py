@@ -19,12 +19,22 @@ if TYPE_CHECKING:
     from rparity.errors import RparityError as RparityError
     from rparity.errors import RparityWarning as RparityWarning
     from rparity.formula.registered import register_function as register_function
-    from rparity.inference.loess_anova import anova as anova
+    from rparity.inference.anova import anova as anova
+    from rparity.inference.diagnostics import outlier_test as outlier_test
+    from rparity.inference.diagnostics import vif as vif
+    from rparity.inference.robust import coeftest as coeftest
+    from rparity.inference.robust import vcov_hc as vcov_hc
+    from rparity.inference.single_terms import add1 as add1
+    from rparity.inference.single_terms import drop1 as drop1
+    from rparity.inference.variance_tests import bptest as bptest
+    from rparity.inference.variance_tests import ncv_test as ncv_test
     from rparity.models.contract import Likelihood as Likelihood
     from rparity.models.contract import Model as Model
     from rparity.models.glm.fitting import glm as glm
     from rparity.models.glm.fitting import lm as lm
     from rparity.models.glm.fitting import lsfit as lsfit
+    from rparity.models.glm.negative_binomial import NegativeBinomialFit as NegativeBinomialFit
+    from rparity.models.glm.negative_binomial import glm_nb as glm_nb
     from rparity.models.glm.results import GLMFit as GLMFit
     from rparity.models.glm.results import LMFit as LMFit
     from rparity.models.learners.learner import LearnerFit as LearnerFit
@@ -88,9 +98,14 @@ _NAMES = {
         "RparityWarning",
     ),
     "formula.registered": ("register_function",),
-    "inference.loess_anova": ("anova",),
+    "inference.anova": ("anova",),
+    "inference.diagnostics": ("outlier_test", "vif"),
+    "inference.robust": ("coeftest", "vcov_hc"),
+    "inference.single_terms": ("add1", "drop1"),
+    "inference.variance_tests": ("bptest", "ncv_test"),
     "models.contract": ("Likelihood", "Model"),
     "models.glm.fitting": ("glm", "lm", "lsfit"),
+    "models.glm.negative_binomial": ("NegativeBinomialFit", "glm_nb"),
     "models.glm.results": ("GLMFit", "LMFit"),
     "models.learners.learner": ("LearnerFit", "learner"),
     "models.loess.fitting": ("loess",),
