@@ -86,3 +86,15 @@ def test_each_split_s_coefficients(mtcars, family, terms):
         for j in range(len(splits)):
             refit = rp.glm(f"carb ~ {terms}", data.iloc[splits.train(j)], family=family)
             assert_matches_r(found[j], refit.coefficients.to_numpy())
+
+
+def test_a_lacking_level_blanks_the_coefficients_that_rest_on_it(mtcars):
+    model = rp.lm("mpg ~ factor(cyl) + wt", mtcars)._model
+    trains = [np.flatnonzero(mtcars["cyl"] != level) for level in (4, 6)]
+    splits = Splits.of(32, [trains[0][:0]] * 2, trains)
+    found = model.predict_splits(splits, Wanted.COEFFICIENTS).coefficients
+    assert np.isnan(found).tolist() == [[True, True, True, False], [False, True, False, False]]
+    for row, train in zip(found, trains, strict=True):
+        assert_matches_r(
+            row[3], rp.lm("mpg ~ factor(cyl) + wt", mtcars.iloc[train]).coefficients["wt"]
+        )

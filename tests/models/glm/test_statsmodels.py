@@ -1,9 +1,11 @@
 """statsmodels' families and results in, and its results out."""
 
 import pickle
+import warnings
 
 import formulaic
 import numpy as np
+import pandas as pd
 import patsy
 import pytest
 import statsmodels.api as sm
@@ -15,7 +17,7 @@ import rparity as rp
 from rparity.testing import assert_matches_r
 
 R, FITS = reference("cv_glm"), reference("glm_fits")
-VARIANTS = reference("glm_variants")
+VARIANTS, EDGES = reference("glm_variants"), reference("glm_edges")
 TIGHT = {"epsilon": 1e-15, "maxit": 100}
 
 
@@ -62,19 +64,85 @@ def test_results_from_either_formula_engine_or_none(mtcars):
         assert_matches_r(rp.cv_glm(results, k=8, seed=1).delta, R["brier"]["delta"])
 
 
-@pytest.mark.parametrize("engine", ["patsy", "formulaic"])
-def test_splines_move_their_knots(mtcars, engine, monkeypatch):
-    monkeypatch.setattr(statsmodels.formula.options, "formula_engine", engine)
+@pytest.fixture(params=["patsy", "formulaic"])
+def engine(request, monkeypatch):
+    monkeypatch.setattr(statsmodels.formula.options, "formula_engine", request.param)
+    return request.param
+
+
+def test_splines_move_their_knots(mtcars, engine):
     assert_matches_r(rp.cv_glm(smf.ols("mpg ~ bs(hp, df=4)", mtcars).fit()).delta, R["bs"]["delta"])
     among_others = smf.ols("mpg ~ bs(hp, df=5) + np.power(wt, 2) + C(cyl, Sum)", mtcars).fit()
     assert_matches_r(rp.cv_glm(among_others).delta, R["bs_among_others"]["delta"])
-    with pytest.warns(rp.RparityWarning, match="knots stay"):
-        rp.cv_glm(smf.ols("mpg ~ cr(hp, df=4) - 1", mtcars).fit())
     for term in ("C(carb)", "C(carb, Sum)", "C(carb):wt"):
         with pytest.raises(rp.InputError, match="level"):
             rp.cv_glm(smf.ols(f"mpg ~ {term}", mtcars).fit())
     with pytest.raises(rp.InputError, match="level"):
         rp.cv_glm(sm.OLS(*formulaic.model_matrix("mpg ~ C(carb)", mtcars)).fit())
+
+
+def test_stateful_transforms_are_learned_on_each_training_set(auto, engine):
+    data = auto.iloc[::10]
+    fit = smf.ols("mpg ~ standardize(weight):standardize(year)", data).fit()
+    assert_matches_r(rp.cv_glm(fit).delta.raw, EDGES["standardized"])
+    data = data.assign(year=data["year"].mask(data.index == 20))
+    fit = smf.ols("mpg ~ C(origin) + np.log(weight):center(horsepower) + year", data).fit()
+    ours = rp.lm("mpg ~ factor(origin) + log(weight):scale(horsepower) + year", data)
+    assert_matches_r(rp.cv_glm(fit, k=3, seed=1).delta, rp.cv_glm(ours, k=3, seed=1).delta)
+
+
+@pytest.mark.parametrize(
+    "terms", ["cr(weight, df=4) - 1", "te(cr(weight, df=3), cr(year, df=3)) - 1", "np.log(outside)"]
+)
+def test_terms_equal_statsmodels_own_fit_and_predict(auto, terms):
+    outside, folds = auto["displacement"].to_numpy(), np.arange(len(auto)) % 3
+    model = rp.validation.subjects.as_model(smf.ols(f"mpg ~ {terms}", auto).fit())
+    result = rp.cv_glm(pickle.loads(pickle.dumps(model)), folds=folds)
+    data = auto.assign(outside=outside)
+    for fold in range(3):
+        want = smf.ols(f"mpg ~ {terms}", data[folds != fold]).fit().predict(data[folds == fold])
+        assert_matches_r(result.predictions[folds == fold], want.to_numpy())
+
+
+def test_summaries_in_a_patsy_term_are_learned_on_each_training_set(auto):
+    term = "I((weight - weight.mean()) * (year - np.mean(Q('year'))))"
+    fit = smf.ols(f"mpg ~ {term}", auto.iloc[::10]).fit()
+    assert_matches_r(rp.cv_glm(fit).delta.raw, EDGES["standardized"])
+
+
+@pytest.mark.parametrize(
+    "term", ["weight.rank()", "weight.cumsum()", "pd.qcut(weight, 3)", "above_median(cylinders)"]
+)
+def test_a_term_that_cannot_be_learned_is_refused(auto, engine, term):
+    def above_median(x):
+        return 1.0 * (x > x.median())
+
+    scope = {"pd": pd, "above_median": above_median}
+    fit = smf.ols(f"mpg ~ I({term})", auto, eval_env=scope).fit()
+    with pytest.raises(rp.InputError, match="as a column beforehand"):
+        rp.cv_glm(fit, k=4)
+
+
+def test_a_design_that_cannot_be_built_again_is_refused(mtcars):
+    for matrices in (patsy.dmatrices, formulaic.model_matrix):
+        with pytest.raises(rp.InputError, match=r"center\(wt\) has learned from all rows"):
+            rp.cv_glm(sm.OLS(*matrices("mpg ~ center(wt):hp", mtcars)).fit())
+    data = mtcars.copy()
+    fit = smf.ols("mpg ~ center(wt):hp", data).fit()
+    data["wt"] *= 2
+    with pytest.raises(rp.InputError, match="have changed"):
+        rp.cv_glm(fit)
+
+
+@pytest.mark.filterwarnings("ignore::rparity.errors.RparityWarning")
+def test_a_log_binomial_starts_from_its_estimate():
+    want, family = EDGES["log_binomial"], sm.families.Binomial(sm.families.links.Log(), False)
+    with pytest.raises(rp.FitError):
+        rp.glm("y ~ x", want["data"], family="binomial(log)")
+    with warnings.catch_warnings(action="ignore"):
+        model = smf.glm("y ~ x", want["data"], family=family)
+        fit = model.fit(start_params=want["start"], tol=1e-14, tol_criterion="params")
+    assert_matches_r(rp.cv_glm(fit, k=5, seed=1).delta, want["delta"])
 
 
 def test_weights_and_two_column_responses(mtcars):

@@ -10,7 +10,7 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 from rparity.data.splits import Splits
-from rparity.errors import FitError
+from rparity.errors import FitError, InputError
 from rparity.models.contract import BLOCK_ELEMENTS, Likelihood, Model, SplitPredictions, Wanted
 from rparity.models.glm.family import Family
 from rparity.models.glm.fit_statistics import GLMStatistics
@@ -82,12 +82,33 @@ class GLMModel(Model):
             left = np.flatnonzero(~vouched)
             for part in chunks(len(left), BLOCK_ELEMENTS // self.n):
                 for which, solver in self._solvers(splits[left[part]], wanted, span_only=False):
-                    answer.by_plain_refits(left[part][which], solver, self._rank(wanted))
+                    which = left[part][which]
+                    ranks = answer.by_plain_refits(which, solver)
+                    self._report_lost_rank(answer, which, ranks, solver)
         return answer.predictions
 
-    def _rank(self, wanted: Wanted) -> int:
-        """The rank below which a refit is warned of. Its coefficients would show it themselves."""
-        return 0 if wanted is Wanted.COEFFICIENTS else int(self.complexity)
+    def _report_lost_rank(
+        self, answer: _BlockAnswer, which: IntArray, ranks: IntArray, solver: GLMSolver
+    ) -> None:
+        """Warn of the refits that lost a column, or blank the coefficients that changed meaning."""
+        if (coefficients := answer.predictions.coefficients) is None:
+            answer.predictions.warnings.update(
+                [RANK_DROPPED] * int((ranks < self.complexity).sum())
+            )
+            return
+        in_full = self.solver.basis.kept
+        for j in which[ranks < len(in_full)]:
+            train, estimated = answer.splits.train(j), ~np.isnan(coefficients[j])
+            try:
+                next(self.design.by_training_set(Splits.of(self.n, [train[:0]], [train]), True))
+            except InputError:
+                # Without the baseline level, the intercept and contrasts are those of another.
+                x = solver.x[train]
+                x = x / np.linalg.norm(x, axis=0).clip(np.finfo(float).tiny)
+                ties = np.linalg.lstsq(x[:, estimated], x[:, in_full[~estimated[in_full]]])[0]
+                coefficients[j, np.flatnonzero(estimated)[(np.abs(ties) > 1e-7).any(axis=1)]] = (
+                    np.nan
+                )
 
     def _solvers(
         self, splits: Splits, wanted: Wanted, span_only: bool
@@ -174,8 +195,8 @@ class _BlockAnswer:
         self._take(which, found, solver)
         return ~found.failed
 
-    def by_plain_refits(self, which: IntArray, solver: GLMSolver, rank: int) -> None:
-        """R's own route, on the matrix that these splits' training rows learn."""
+    def by_plain_refits(self, which: IntArray, solver: GLMSolver) -> IntArray:
+        """R's own route, on the matrix that these splits' training rows learn. Gives the ranks."""
         splits, weights = self._part(which)[0], solver.observations.weights
         counts = splits.counts()
         if weights is not None and not (totals := counts @ weights).all():
@@ -187,7 +208,7 @@ class _BlockAnswer:
         if found.failed.any():
             raise FitError(f"In {splits.name(int(found.failed.argmax()))}: {found.failure}")
         self._take(which, found, solver)
-        self.predictions.warnings.update([RANK_DROPPED] * int((found.rank < rank).sum()))
+        return found.rank
 
     def _take(self, which: IntArray, found: ManyFits, solver: GLMSolver) -> None:
         (splits, at, listed), whole = self._part(which), self.predictions

@@ -1,11 +1,9 @@
-"""A design matrix from patsy or formulaic, with what R would do to it in each training set."""
+"""The design of a statsmodels fit, with what each training set would make of it."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,31 +12,20 @@ import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray
 from rparity.data.factors import Factor
-from rparity.data.frames import as_factor
 from rparity.data.splits import Splits
-from rparity.errors import RparityError
-from rparity.formula import ModelFrame, check_levels, model_frame
-from rparity.models.glm.least_squares import OrthonormalBasis
+from rparity.errors import FitError, InputError
+from rparity.formula import check_levels
+from rparity.models.glm.statsmodels_terms import Columns, FormulaicTerms, PatsyTerms
+from rparity.portable import CloudPickled
 
-#: How both engines name the dummy of one level, `C(x)[T.b]`, and a factor's source, `C(x, Sum)[`.
-_DUMMY = re.compile(r"(?P<factor>[^:\[]+)\[(?:T\.)?(?P<level>[^\]]*)\]")
-_SOURCE = re.compile(r"(?:^|:)(?:C\((\w+)[,)]|(\w+)\[)")
-_SPLINE = re.compile(r"\b(bs|ns|cr|cs|cc|te)\(")
-#: From the name of a column to its term in R.
-_SPELLINGS = {
-    r"=\s*[\[(]([^\])]*?),?[\])]": r"=c(\1)",
-    r"\[[^\]]*\]": "",
-    r"\bC\((\w+)(?:[^()]|\([^()]*\))*\)": r"factor(\1)",
-    r"\b(np|numpy)\.": "",
-    r"\binclude_intercept\b": "intercept",
-    r"\bTrue\b": "TRUE",
-    r"\bFalse\b": "FALSE",
-}
+#: A column as it stands, or as a factor, can learn nothing but its levels.
+_PLAIN = re.compile(r"\w+|C\(\w+\)")
+_REMEDY = "Add such a term to the data as a column beforehand, or fit with rp.glm."
 
 
 @dataclass(frozen=True, eq=False)
-class StatsmodelsDesign:
-    """`splines` is our reading of the spline terms, and `fixed` marks all other columns."""
+class StatsmodelsDesign(CloudPickled):
+    """A `RefittableDesign`. It has `terms` and their `columns` only if they learn from rows."""
 
     matrix: FloatArray
     column_names: tuple[str, ...]
@@ -46,84 +33,133 @@ class StatsmodelsDesign:
     rows: IntArray
     n_dropped: int
     factors: dict[str, Factor]
-    fixed: list[bool]
-    splines: ModelFrame | None
+    terms: PatsyTerms | FormulaicTerms | None = None
+    columns: Columns | None = None
     weights = None
+    caveats = ()
 
     @classmethod
-    def of(
-        cls,
-        matrix: FloatArray,
-        names: Sequence[str],
-        offset: FloatArray | None,
-        data: Any,
-        rows: IntArray,
-        n_dropped: int,
-    ) -> StatsmodelsDesign:
-        """`data` is the formula's data if statsmodels kept it, and `rows` are those used."""
-        fixed, splines = [not _SPLINE.search(name) for name in names], None
-        if data is None:
-            factors = _factors_from_dummies(matrix, names)
-        else:
-            used = pd.DataFrame(data).iloc[rows]
-            sources = ("".join(found) for name in names for found in _SOURCE.findall(name))
-            factors = {s: as_factor(used[s]) for s in dict.fromkeys(sources) if s in used}
-            splines = None if all(fixed) else _read_splines(matrix, names, fixed, used)
-        return cls(matrix, tuple(names), offset, rows, n_dropped, factors, fixed, splines)
-
-    @property
-    def caveats(self) -> tuple[str, ...]:
-        if self.splines is not None or all(self.fixed):
-            return ()
-        return (
-            "A spline of this statsmodels fit could not be read as one of R's, so its knots stay "
-            "where all rows put them. To place them again in each training set, as R does, fit "
-            "with rp.glm and ns or bs.",
-        )
+    def of(cls, model: Any, matrix: FloatArray, offset: FloatArray | None) -> StatsmodelsDesign:
+        """From a statsmodels model, whose `exog` is `matrix`."""
+        dropped = np.asarray(getattr(model.data, "missing_row_idx", ()), dtype=np.intp)
+        rows = np.delete(np.arange(len(matrix) + len(dropped)), dropped)
+        # A negative binomial fit lists alpha after its columns.
+        columns = tuple(map(str, model.exog_names[: matrix.shape[1]]))
+        design = cls(matrix, columns, offset, rows, len(dropped), {})
+        # statsmodels 0.15 renamed design_info, and a matrix from either engine carries its own.
+        owners, names = (model.data, model.data.orig_exog), ("model_spec", "design_info")
+        specs = (getattr(owner, name, None) for owner in owners for name in names)
+        spec = next((each for each in specs if hasattr(each, "term_slices")), None)
+        if spec is None:
+            return design
+        if (frame := getattr(model.data, "frame", None)) is None:
+            return design._without_data(spec)
+        try:
+            return design._with_terms(spec, _as_frame(frame))
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                "The terms of this statsmodels fit cannot be computed again from some of its "
+                f"rows ({error}). {_REMEDY}"
+            ) from error
 
     @property
     def learns_from_rows(self) -> bool:
-        return self.splines is not None
+        return self.terms is not None
 
     def by_training_set(
         self, splits: Splits, everywhere: bool, span_only: bool = False
     ) -> Iterator[tuple[IntArray, StatsmodelsDesign]]:
         for name, factor in self.factors.items():
-            check_levels(name, factor.drop_unused(), splits, everywhere)
-        if self.splines is None:
+            check_levels(name, factor, splits, everywhere)
+        if self.terms is None or self.columns is None:
             yield np.arange(len(splits)), self
             return
-        for which, each in self.splines.by_training_set(splits, everywhere):
-            yield which, replace(self, matrix=np.hstack([self.matrix[:, self.fixed], each.matrix]))
+        for j in range(len(splits)):
+            try:
+                matrix = self.terms.learn(_take(self.columns, splits.train(j)))(self.columns)
+            except Exception as error:
+                raise FitError(f"In the training rows of {splits.name(j)}: {error}") from error
+            yield np.array([j]), replace(self, matrix=matrix)
+
+    def _with_terms(self, spec: Any, frame: pd.DataFrame) -> StatsmodelsDesign:
+        engine = PatsyTerms if hasattr(spec, "factor_infos") else FormulaicTerms
+        terms, given = engine.of(spec, frame)
+        used = _take(given, self.rows)
+        design = replace(self, factors=engine.factors(spec, used))
+        if all(_PLAIN.fullmatch(variable) for variable in _variables(spec)):
+            return design
+        build = terms.learn(used)
+        _require_row_by_row(build, used, matrix := build(used))
+        if not terms.learns:
+            return design
+        # statsmodels learned from the dropped rows too, and kept no copy of the data.
+        if not _agree(terms.learn(given)(used) if self.n_dropped else matrix, self.matrix):
+            raise InputError(
+                "The formula of this statsmodels fit no longer gives its design matrix. If the "
+                "data have changed since, fit again."
+            )
+        return replace(design, matrix=matrix, terms=terms, columns=used)
+
+    def _without_data(self, spec: Any) -> StatsmodelsDesign:
+        """For a matrix that a formula made outside statsmodels."""
+        known = getattr(spec, "factor_infos", {})
+        states = getattr(spec, "transform_state", {}) | {
+            factor.name(): info.state["transforms"] for factor, info in known.items()
+        }
+        if learning := [name for name, state in states.items() if state]:
+            raise InputError(
+                f"{learning[0]} has learned from all rows, and this statsmodels fit has no data "
+                "to learn it from again. Fit with statsmodels.formula.api or rp.glm; or, to keep "
+                "the columns as they are, fit to np.asarray of the matrix."
+            )
+        factors = {}
+        for columns in spec.term_slices.values():
+            dummies, names = self.matrix[:, columns], self.column_names[columns]
+            alone = all(name.endswith("]") and ":" not in name for name in names)
+            if alone and np.isin(dummies, (0, 1)).all() and dummies.sum(axis=1).max() == 1:
+                codes = (dummies @ np.arange(1, len(names) + 1)).astype(np.intp)
+                factor = Factor(codes, ("(the baseline)", *names)).drop_unused()
+                factors[names[0].rpartition("[")[0]] = factor
+        return replace(self, factors=factors)
 
 
-def _factors_from_dummies(matrix: FloatArray, names: Sequence[str]) -> dict[str, Factor]:
-    columns = defaultdict[str, dict[str, int]](dict)
-    for position, name in enumerate(names):
-        if (match := _DUMMY.fullmatch(name)) and match["level"] not in ("True", "False"):
-            columns[match["factor"]][match["level"]] = position
-    factors = {}
-    for name, levels in columns.items():
-        dummies = matrix[:, list(levels.values())]
-        if np.isin(dummies, (0, 1)).all() and dummies.sum(axis=1).max() == 1:
-            codes = (dummies @ np.arange(1, len(levels) + 1)).astype(np.intp)
-            factors[name] = Factor(codes, ("(the baseline)", *levels))
-    return factors
+def _as_frame(data: Any) -> pd.DataFrame:
+    return data.to_pandas() if hasattr(data, "to_pandas") else pd.DataFrame(data)
 
 
-def _read_splines(
-    matrix: FloatArray, names: Sequence[str], fixed: list[bool], used: pd.DataFrame
-) -> ModelFrame | None:
-    """The spline terms as a frame of ours, if with the other columns they span the same space."""
-    terms = [name for name, stays in zip(names, fixed, strict=True) if not stays]
-    for theirs, ours in _SPELLINGS.items():
-        terms = [re.sub(theirs, ours, term) for term in terms]
-    formula = f".response ~ 0 + {' + '.join(dict.fromkeys(terms))}"
-    with suppress(RparityError):
-        frame = model_frame(formula, used.assign(**{".response": 0.0}))
-        if frame.n == len(matrix):
-            joined = np.hstack([matrix[:, fixed], frame.matrix])
-            spans = (matrix, joined, np.hstack([matrix, joined]))
-            if len({len(OrthonormalBasis.of(x, None, 1e-7, "C").kept) for x in spans}) == 1:
-                return frame
-    return None
+def _variables(spec: Any) -> set[str]:
+    return {getattr(f, "code", None) or str(f) for term in spec.terms for f in term.factors}
+
+
+def _take(columns: Columns, rows: IntArray) -> Columns:
+    return {
+        name: values.iloc[rows].reset_index(drop=True)
+        if isinstance(values, pd.Series | pd.DataFrame)
+        else (np.asarray(values) if isinstance(values, list) else values)[rows]
+        for name, values in columns.items()
+    }
+
+
+def _agree(part: FloatArray, whole: FloatArray, rows: slice | IntArray = slice(None)) -> bool:
+    """Whether `part` is these rows of `whole` but for rounding, on the scale of each column."""
+    allowed = 1e-9 * np.abs(whole).max(axis=0)
+    return part.shape == whole[rows].shape and bool((np.abs(part - whole[rows]) <= allowed).all())
+
+
+def _require_row_by_row(
+    build: Callable[[Columns], FloatArray], columns: Columns, matrix: FloatArray
+) -> None:
+    """Refuse a term that looks at other rows and does not remember them, as a rank does.
+
+    Such a term changes when half the rows are taken away, or when an extreme row stands alone.
+    """
+    backwards = np.arange(len(matrix))[::-1]
+    extremes = np.unique([matrix.argmin(axis=0), matrix.argmax(axis=0)])[:8]
+    for rows in (backwards[::2], backwards[1::2], *extremes[:, None]):
+        if not _agree(build(_take(columns, rows)), matrix, rows):
+            raise InputError(
+                "A term of this statsmodels formula depends on other rows than its own, in a way "
+                f"that cannot be learned from a training set alone. {_REMEDY}"
+            )

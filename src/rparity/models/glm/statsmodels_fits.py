@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from rparity.errors import InputError, InputTypeError
+from rparity.arrays import FloatArray, IntArray
+from rparity.data.splits import Splits
+from rparity.errors import FitError, InputError, InputTypeError
+from rparity.models.contract import SplitPredictions, Wanted
 from rparity.models.glm.arguments import as_family
 from rparity.models.glm.irls import GLMControl
 from rparity.models.glm.model import GLMModel
@@ -62,13 +67,47 @@ def from_statsmodels(results: Any) -> GLMModel:
         )
     prior = None if (weights == 1).all() else np.array(weights, dtype=float)
     response = code_response(y, str(model.endog_names), prior, family)
-    dropped = np.asarray(getattr(model.data, "missing_row_idx", ()), dtype=np.intp)
-    rows = np.delete(np.arange(len(matrix) + len(dropped)), dropped)
-    names, data = [str(name) for name in model.exog_names], getattr(model.data, "frame", None)
-    # A negative binomial fit lists alpha after its columns.
-    design = StatsmodelsDesign.of(
-        matrix, names[: matrix.shape[1]], offset, data, rows, len(dropped)
-    )
-    return (negative_binomial_model if estimates_theta else GLMModel)(
-        design, GLMSpecification(family, response, GLMControl())
-    )
+    design = StatsmodelsDesign.of(model, matrix, offset)
+    specification = GLMSpecification(family, response, GLMControl())
+    if estimates_theta:
+        refits = negative_binomial_model(design, specification)
+    else:
+        refits = _StatsmodelsModel(design, specification, np.array(results.params))
+    refits.index_labels = _labels(model, design)
+    return refits
+
+
+class _StatsmodelsModel(GLMModel):
+    """Where R's first guess leads out of bounds, statsmodels' estimate serves as R's `start`."""
+
+    def __init__(
+        self, design: StatsmodelsDesign, specification: GLMSpecification, estimate: FloatArray
+    ) -> None:
+        super().__init__(design, specification)
+        self._started = GLMModel(design, replace(specification, start=estimate))
+        try:
+            self.solver.solution  # noqa: B018
+        except FitError:
+            self.specification, self.solver = self._started.specification, self._started.solver
+
+    def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
+        try:
+            return super().predict_splits(splits, wanted)
+        except FitError:
+            return self._started.predict_splits(splits, wanted)
+
+
+def _labels(model: Any, design: StatsmodelsDesign) -> IntArray | None:
+    """The index labels of the rows used, if they look like positions in a larger frame.
+
+    They are all that statsmodels keeps of a `subset=`.
+    """
+    frame = getattr(model.data, "frame", None)
+    if not isinstance(frame, pd.DataFrame) or frame.index.dtype.kind not in "iu":
+        return None
+    index = frame.index
+    # A whole frame's labels count from 0, or from 1 if it came from R; a named index is data.
+    whole = index.min() <= 1 and index.max() - index.min() < len(index)
+    if whole or index.min() < 0 or index.name is not None or not index.is_unique:
+        return None
+    return index.to_numpy(dtype=np.intp)[design.rows]
