@@ -25,9 +25,9 @@ standardized <- mean(sapply(seq_len(nrow(tenth)), function(i) {
   (tenth$mpg[i] - predict(lm(mpg ~ scale(weight):scale(year), tenth[-i, ]), tenth[i, ]))^2
 }))
 
-set.seed(3)
+set.seed(40)
 risks <- data.frame(x = runif(150))
-risks$y <- rbinom(150, 1, exp(-3 + 2.85 * risks$x))
+risks$y <- rbinom(150, 1, exp(-2 + 1.85 * risks$x))
 stopifnot(inherits(try(glm(y ~ x, binomial("log"), risks), silent = TRUE), "try-error"))
 optimum <- unname(coef(glm(y ~ x, binomial("log"), risks, start = c(-3, 2), epsilon = 1e-16, maxit = 500)))
 
@@ -36,7 +36,7 @@ set.seed(5)
 large <- data.frame(matrix(rnorm(1200 * 7), 1200))
 signal <- (large$X1 - large$X2 + large$X3) / 3
 large$hit <- rbinom(1200, 1, plogis(signal))
-large$size <- exp(signal + rnorm(1200) / 2)
+large$count <- rbinom(1200, 20, plogis(signal - 2))
 single <- function(y, family) delta(large, do.call(glm, list(reformulate(paste0("X", 1:7), y), family, large)), 10)
 
 list(
@@ -49,6 +49,5 @@ list(
   standardized = standardized,
   log_binomial = list(data = risks, start = optimum,
                       delta = delta(risks, glm(y ~ x, binomial("log"), risks, start = optimum), 5)),
-  single = list(logit = single("hit", binomial), probit = single("hit", binomial("probit")),
-                gamma = single("size", Gamma("log")))
+  single = list(binomial = single("hit", binomial), poisson = single("count", poisson))
 )

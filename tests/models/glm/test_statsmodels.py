@@ -14,6 +14,7 @@ import statsmodels.formula.api as smf
 from support import reference
 
 import rparity as rp
+from rparity.models.glm.statsmodels_fits import from_statsmodels
 from rparity.testing import assert_matches_r
 
 R, FITS = reference("cv_glm"), reference("glm_fits")
@@ -96,7 +97,7 @@ def test_stateful_transforms_are_learned_on_each_training_set(auto, engine):
 )
 def test_terms_equal_statsmodels_own_fit_and_predict(auto, terms):
     outside, folds = auto["displacement"].to_numpy(), np.arange(len(auto)) % 3
-    model = rp.validation.subjects.as_model(smf.ols(f"mpg ~ {terms}", auto).fit())
+    model = from_statsmodels(smf.ols(f"mpg ~ {terms}", auto).fit())
     result = rp.cv_glm(pickle.loads(pickle.dumps(model)), folds=folds)
     data = auto.assign(outside=outside)
     for fold in range(3):

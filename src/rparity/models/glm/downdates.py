@@ -1,4 +1,7 @@
-"""Least-squares fits on splits, as updates of the fit to all rows."""
+"""Least-squares fits on splits, as changes to the fit to all rows.
+
+docs/methods-glm.md derives each route and its accuracy test.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +15,9 @@ from rparity.data.splits import Splits
 from rparity.models.glm.irls_steps import GramSteps
 from rparity.models.glm.least_squares import TILE_ELEMENTS, OrthonormalBasis, gram_of, solve_grams
 
-#: A subtraction that leaves less than this of some direction keeps too few digits: refit instead.
-_SMALLEST_REMAINDER = 1e-6
+#: A change is found to about 1e-16 over the share that the training rows leave of the weakest
+#: direction, and over the root of their share of the response's squares: to 1e-8 at these limits.
+_LEAST_OF_A_DIRECTION, _LEAST_OF_THE_RESPONSE = 1e-6, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,7 @@ class Downdates:
     coefficients: FloatArray
     #: In the prediction for each held-out row.
     held_out: FloatArray
-    #: False where the split needs a true refit.
+    #: False where the split needs a plain refit.
     trusted: BoolArray
 
 
@@ -35,8 +39,31 @@ class Downdater:
     basis: OrthonormalBasis
     residuals: FloatArray
     weights: FloatArray | None
+    #: Each row's share of the weighted squares of the response, less any offset.
+    shares: FloatArray
+
+    @classmethod
+    def of(
+        cls,
+        basis: OrthonormalBasis,
+        y: FloatArray,
+        residuals: FloatArray,
+        weights: FloatArray | None,
+    ) -> Downdater:
+        """`y` is the response less any offset."""
+        squares = y * y if weights is None else y * y * weights
+        total, left = (
+            squares.sum(),
+            residuals @ (residuals if weights is None else residuals * weights),
+        )
+        if total > 1e4 * left:
+            # The routes take the residuals as orthogonal to the columns. Where they are under a
+            # hundredth of the response, its rounding has spoilt that.
+            residuals = residuals - basis.columns @ basis.project(residuals, weights)
+        return cls(basis, residuals, weights, squares / total if total else squares + 1 / len(y))
 
     def update(self, splits: Splits) -> Downdates:
+        """Each split's change, by the route that suits these splits."""
         if splits.train_rows is not None:
             return self._from_counts(splits)
         if (splits.test_sizes == 1).all():
@@ -59,7 +86,7 @@ class Downdater:
 
     @property
     def _floor(self) -> float:
-        return max(_SMALLEST_REMAINDER, self.basis.aliasing_floor)
+        return max(_LEAST_OF_A_DIRECTION, self.basis.aliasing_floor)
 
     def _without_one_row(self, splits: Splits) -> Downdates:
         """The Sherman-Morrison formula."""
@@ -69,7 +96,7 @@ class Downdater:
         directions = columns @ np.linalg.inv(self.basis.gram)
         reach = np.einsum("ij,ij->i", directions, columns)
         remainder = 1 - weights * reach
-        trusted = remainder > self._floor
+        trusted = (remainder > self._floor) & (1 - self.shares[rows] > _LEAST_OF_THE_RESPONSE)
         pull = -weights * self.residuals[rows] / np.where(trusted, remainder, 1.0)
         directions *= pull[:, None]
         return Downdates(directions, pull * reach, trusted)
@@ -99,20 +126,22 @@ class Downdater:
             changes, trusted = solve_grams(
                 self.basis.gram - weighted @ columns, -scores, self._floor
             )
+            trusted &= 1 - np.vecdot(self.shares.take(rows), real) > _LEAST_OF_THE_RESPONSE
             updates.coefficients[part], updates.trusted[part] = changes, trusted
             updates.held_out[listed] = (columns @ changes[..., None])[real, 0]
         return updates
 
     def _from_counts(self, splits: Splits) -> Downdates:
-        weights = splits.counts() if self.weights is None else splits.counts() * self.weights
+        """Sum each split's Gram matrix from how often each row trains."""
+        counts = splits.counts()
+        weights = counts if self.weights is None else counts * self.weights
         steps = self._steps
         sums, fits = steps.empty(len(splits)), np.arange(len(splits))
         steps.add(sums, slice(None), weights, weights * self.residuals)
         step = steps.solve(sums, np.zeros((len(splits), steps.columns.shape[1])), fits)
-        changes = step.coefficients @ steps.columns.T
-        return Downdates(
-            step.coefficients, changes[splits.test_owners, splits.test_rows], step.trusted
-        )
+        changes = (step.coefficients @ steps.columns.T)[splits.test_owners, splits.test_rows]
+        trusted = step.trusted & (counts @ self.shares > _LEAST_OF_THE_RESPONSE)
+        return Downdates(step.coefficients, changes, trusted)
 
     @cached_property
     def _steps(self) -> GramSteps:

@@ -6,12 +6,13 @@ changing. Each fit therefore takes R's first guess, R's steps and R's stopping r
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from rparity.arrays import BoolArray, FloatArray, IntArray
+from rparity.arrays import FloatArray, IntArray
 from rparity.models.glm.irls_batch import FitBatch, IRLSState
 from rparity.models.glm.irls_steps import IRLSSteps
 
@@ -43,13 +44,23 @@ class IRLSResult:
         #: The coefficients before the last step, which set R's final working weights.
         self.previous = np.zeros((fits, p))
         self.aliased = np.zeros((fits, p), dtype=bool)
-        #: NaN where `DevianceBounds` spared it.
+        #: NaN where a `StoppingRule` spared it.
         self.deviance = np.full(fits, np.nan)
         self.iterations = np.zeros(fits, dtype=np.intp)
         self.converged = np.zeros(fits, dtype=bool)
         #: The last iteration at which a step was shortened, or 0.
         self.shortened_at = np.zeros(fits, dtype=np.intp)
         self.failed = np.zeros(fits, dtype=bool)
+        #: How near a change in deviance came to the stopping threshold, as a share of that.
+        self.closest_call = np.ones(fits)
+
+    def judge(
+        self, fits: IntArray, before: FloatArray, after: FloatArray, control: GLMControl
+    ) -> None:
+        """Apply R's stopping rule to the deviances before and after a step."""
+        ratio = np.abs(after - before) / control.threshold(after)
+        self.converged[fits] = ratio < 1
+        self.closest_call[fits] = np.minimum(self.closest_call[fits], np.abs(ratio - 1))
 
     @cached_property
     @np.errstate(all="ignore")
@@ -67,32 +78,8 @@ class IRLSResult:
         return self.batch.state_at(self.steps, fits, coefficients[fits], sums=False).deviance
 
 
-@dataclass(frozen=True, eq=False)
-class DevianceBounds:
-    """Bounds on each fit's deviance, from its value and gradient at one point near the optimum.
-
-    For a canonical family they settle nearly every stopping test without the deviance, whose
-    logarithms cost as much as the rest of a step. docs/methods-glm.md derives them.
-    """
-
-    point: FloatArray
-    deviance: FloatArray
-    gradient: FloatArray
-
-    def stops(
-        self, result: IRLSResult, fits: IntArray, gain: FloatArray, control: GLMControl
-    ) -> BoolArray:
-        """R's verdict on the step just taken."""
-        moved, upper = result.coefficients[fits] - self.point, self.deviance[fits]
-        lower = np.maximum(upper + np.vecdot(self.gradient[fits], moved), 0)
-        # A Newton step that moves no predictor by more than 1 lowers the deviance by between
-        # 6 - 2e = 0.56 and 2 - 2/e = 1.26 times its gain. Only the gap needs the deviance itself.
-        stops = gain < 0.7 * control.threshold(lower)
-        if (doubtful := ~stops & (gain < 2 * control.threshold(upper))).any():
-            before = result.deviance_at(result.previous, fits[doubtful])
-            after = result.deviance_at(result.coefficients, fits[doubtful])
-            stops[doubtful] = np.abs(after - before) < control.threshold(after)
-        return stops
+#: Gives R's verdict on the step that some fits just took, from its gain, without the deviance.
+StoppingRule = Callable[[IRLSResult, IntArray, FloatArray, GLMControl], None]
 
 
 @np.errstate(all="ignore")
@@ -101,7 +88,7 @@ def iterate(
     steps: IRLSSteps,
     control: GLMControl,
     start: FloatArray | None,
-    bounds: DevianceBounds | None = None,
+    bounds: StoppingRule | None = None,
 ) -> IRLSResult:
     """Fit the batch, from `start` (coefficients of `steps.columns`) or else from its own guess."""
     result, fits = IRLSResult(batch, steps), np.arange(len(batch))
@@ -120,10 +107,10 @@ def iterate(
         if bounds is None:
             before, state = state.deviance, batch.state_at(steps, fits, step.coefficients)
             _shorten_into_bounds(result, fits, state, control.maxit * from_coefficients)
-            result.deviance[fits], change = state.deviance, np.abs(state.deviance - before)
-            result.converged[fits] = change < control.threshold(state.deviance)
+            result.deviance[fits] = state.deviance
+            result.judge(fits, before, state.deviance, control)
         elif from_coefficients and step.gain is not None:
-            result.converged[fits] = bounds.stops(result, fits, step.gain, control)
+            bounds(result, fits, step.gain, control)
         going = ~(result.converged[fits] | result.failed[fits])
         if not len(fits := fits[going]):
             break

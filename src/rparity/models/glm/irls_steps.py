@@ -89,15 +89,15 @@ class GramSteps:
         p = self.columns.shape[1]
         scores, grams = sums[:, :p], sums[:, p:][:, _pair_indices(p)[2]]
         scales = np.diagonal(grams, axis1=1, axis2=2).max(axis=1, initial=0.0)
+        # Near the smallest number of its precision, a sum loses digits to underflow.
+        floors = self.floor * scales + float(np.finfo(self.precision).tiny) ** 0.5
         if self.subspaces is None:
-            change, trusted = solve_grams(grams, scores, self.floor * scales)
+            change, trusted = solve_grams(grams, scores, floors)
         else:
             free = self.subspaces[fits]
             grams = free.mT @ grams @ free
             grams[:, range(p), range(p)] += ~free.any(axis=1) * scales[:, None]
-            within, trusted = solve_grams(
-                grams, (scores[:, None] @ free)[:, 0], self.floor * scales
-            )
+            within, trusted = solve_grams(grams, (scores[:, None] @ free)[:, 0], floors)
             change = np.vecdot(free, within[:, None])
         return IRLSStep(current + change, trusted, gain=np.vecdot(scores, change))
 

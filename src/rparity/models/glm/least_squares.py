@@ -120,25 +120,29 @@ class OrthonormalBasis:
     kept: IntArray
     triangle: FloatArray
     gram: FloatArray
-    #: A fit whose Gram matrix has a relative eigenvalue below this may lose a column in R.
+    #: Below this relative eigenvalue of its Gram matrix, R might keep other columns for a fit.
     aliasing_floor: float
 
     @classmethod
     def of(
         cls, x: FloatArray, weights: FloatArray | None, tolerance: float, order: Literal["C", "F"]
     ) -> OrthonormalBasis:
-        p, condition = x.shape[1], np.inf
+        p, condition, spare = x.shape[1], np.inf, 0.0
         with np.errstate(all="ignore"):
             factors = _cholesky_factors(gram_of(x, weights)) if p <= len(x) else None
         if factors is not None:
             kept, (triangle, inverse, condition) = np.arange(p), factors
             columns = x @ inverse if order == "C" else (inverse.T @ x.T).T
         else:
-            kept, triangle = drop_aliased(triangle_of(x, weights), p, tolerance)
+            kept, triangle = drop_aliased(whole := triangle_of(x, weights), p, tolerance)
+            spare = _independence_of_aliased(whole, kept)
             columns = divide_by_triangle(x, kept, triangle, order)
         margin = (np.abs(triangle.diagonal()) / _lengths(triangle)).min(initial=1.0)
         gram = np.eye(p) if condition < _ORTHONORMAL_CONDITION else gram_of(columns, weights)
-        return cls(columns, kept, triangle, gram, (4 * tolerance / margin) ** 2)
+        # A fit changes a column's independence by at most the root of that eigenvalue, either way.
+        # The factor 4 allows for measuring it against the largest diagonal entry.
+        floor = (4 * max(tolerance / margin, spare / tolerance)) ** 2
+        return cls(columns, kept, triangle, gram, floor)
 
     def design_coefficients(self, coefficients: FloatArray, p: int) -> FloatArray:
         """The same fit, or fits, in the design's p columns; NaN where aliased."""
@@ -162,6 +166,17 @@ def divide_by_triangle(
     for rows in chunks(len(x) if len(kept) else 0, 4096):
         result[rows] = dtrsm(1.0, triangle, x[rows][:, kept], side=1)
     return result
+
+
+def _independence_of_aliased(triangle: FloatArray, kept: IntArray) -> float:
+    """The largest share of an aliased column's length that the columns kept before it leave."""
+    if not len(aliased := np.delete(np.arange(triangle.shape[1]), kept)):
+        return 0.0
+    rotation = np.linalg.qr(triangle[:, kept], mode="complete")[0]
+    left = rotation.T @ triangle[:, aliased]
+    left[np.arange(len(left))[:, None] < kept.searchsorted(aliased)] = 0.0
+    lengths = _lengths(triangle[:, aliased])
+    return float(np.linalg.norm(left / lengths, axis=0).max())
 
 
 def _cholesky_factors(gram: FloatArray) -> tuple[FloatArray, FloatArray, float] | None:

@@ -64,6 +64,7 @@ class Link:
 
     @cached_property
     def statsmodels(self) -> Any:
+        """The same link as a statsmodels object."""
         from statsmodels.genmod.families import links
 
         if self.given is not None:
@@ -82,6 +83,7 @@ class Link:
 
     @property
     def needs_positive_predictor(self) -> bool:
+        """Whether R halves a step that makes a predictor 0 or less."""
         return self.name in ("sqrt", "1/mu^2") or self.power is not None
 
     def predictor(self, mean: FloatArray) -> FloatArray:

@@ -16,8 +16,9 @@ import numpy as np
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
 from rparity.blas import one_thread
 from rparity.errors import FitError
+from rparity.models.glm.deviance_bounds import PilotFit, misfit_at_bound
 from rparity.models.glm.downdates import Downdater
-from rparity.models.glm.irls import DevianceBounds, GLMControl, IRLSResult, iterate
+from rparity.models.glm.irls import GLMControl, IRLSResult, StoppingRule, iterate
 from rparity.models.glm.irls_batch import FitBatch, GLMObservations
 from rparity.models.glm.irls_steps import GramSteps, QRSteps
 from rparity.models.glm.least_squares import OrthonormalBasis
@@ -25,10 +26,12 @@ from rparity.models.glm.many_fits import GLMSolution, ManyFits
 
 #: Gram steps give way to QR below these relative eigenvalues. A step's error is about 1e-16 over
 #: the eigenvalue, and the design's own conditioning magnifies it again in the coefficients.
-_FLOOR_FOR_COEFFICIENTS, _FLOOR_FOR_PREDICTIONS = 1e-6, 1e-10
-#: A Gram matrix in single precision bends a step by about 1e-7 over its least eigenvalue. Where
-#: steps shrink fast, the later ones undo that, and the last is too short for it to show.
+_FLOOR_FOR_COEFFICIENTS, _FLOOR_FOR_PREDICTIONS = 1e-6, 1e-8
+#: A Gram matrix in single precision bends a step by about 1e-7 over its least eigenvalue, so by
+#: 3e-5 at most. Newton's steps shrink so fast that each undoes the bend of the one before.
 _FLOOR_FOR_SINGLE, _FEW_STEPS = 3e-3, 10
+#: The bend of the last step stays, so that step must be this short, and no stop this close a call.
+_SINGLE_MARGIN = 1e-3
 #: Measured: single precision pays from about this many rows and columns.
 _SINGLE_ROWS, _SINGLE_COLUMNS = 1000, 6
 #: More fits than this in one run leave too few rows in a tile.
@@ -58,7 +61,8 @@ class GLMSolver:
     @cached_property
     def downdater(self) -> Downdater:
         data = self.observations
-        return Downdater(self.basis, data.y - self.solution.mean, data.weights)
+        y = data.y if data.offset is None else data.y - data.offset
+        return Downdater.of(self.basis, y, data.y - self.solution.mean, data.weights)
 
     def threads(self, fits: int = 1) -> AbstractContextManager[None]:
         """One BLAS thread, unless the job is too small for BLAS to start any, or wide."""
@@ -160,19 +164,41 @@ class GLMSolver:
                 result, coefficients[:, used] = solver._fit_subsets(batch[fits], used)
                 found.record(fits, result, coefficients)
             return found
-        pilot = self._pilot_for(batch)
+        # Three fits repay the pilot, if it is the same model on all rows.
+        shared = batch.observations is self.observations and len(batch) >= 3
+        pilot = self._pilot if shared else None
         routes = [self._for_predictions if for_predictions else self._for_coefficients]
-        if for_predictions and pilot is not None and self._single_precision_pays(pilot):
+        if for_predictions and pilot is not None and self._single_precision_pays:
             routes.insert(0, self._in_single_precision)
         for steps in routes:
             for fits in _runs_of(np.flatnonzero(found.failed)):
                 part = batch[fits]
-                bounds = None if pilot is None else self._deviance_bounds(part.counts)
-                result = iterate(part, steps, self.control, self._in_basis(part.start), bounds)
-                if steps.precision is not np.float64:
-                    result.failed |= ~result.converged | (result.iterations > _FEW_STEPS)
+                bounds = None if pilot is None else pilot.bounds(part.counts)
+                result = self._iterate(part, steps, part.start, bounds)
                 found.record(fits, result, self.basis.design_coefficients(result.coefficients, p))
         return found
+
+    def _iterate(
+        self,
+        batch: FitBatch,
+        steps: GramSteps,
+        start: FloatArray | None,
+        bounds: StoppingRule | None = None,
+    ) -> IRLSResult:
+        """Gram steps, and the tests of their accuracy that can be made only at the end."""
+        result = iterate(batch, steps, self.control, self._in_basis(start), bounds)
+        if not self.observations.family.is_canonical:
+            # Steps that are not Newton's, and do not settle, can magnify any rounding.
+            result.failed |= ~result.converged
+        if bounds is not None:
+            result.failed |= misfit_at_bound(self.observations, result.means, batch.counts)
+        if steps.precision is not np.float64:
+            # In the basis, a length over the root of the total weight is a typical predictor.
+            last = np.linalg.norm(result.coefficients - result.previous, axis=1)
+            short = last < _SINGLE_MARGIN * self._total_weight**0.5
+            settled = result.converged & (result.iterations <= _FEW_STEPS)
+            result.failed |= ~(settled & short & (result.closest_call > _SINGLE_MARGIN))
+        return result
 
     def _column_groups(self, columns: BoolArray) -> Iterator[tuple[IntArray, BoolArray, GLMSolver]]:
         """Fits that can share a basis, with the columns that they use and a solver on those."""
@@ -191,52 +217,46 @@ class GLMSolver:
         """Gram steps and coefficients for a solver that has only the batch's `used` columns."""
         assert batch.columns is not None
         masks, steps = batch.columns[:, used], self._for_coefficients
-        start = self._in_basis(None if batch.start is None else batch.start[:, used])
+        start = None if batch.start is None else batch.start[:, used]
         if masks.all():
-            result = iterate(batch, steps, self.control, start)
+            result = self._iterate(batch, steps, start)
             return result, self.basis.design_coefficients(result.coefficients, masks.shape[1])
         # With a fit's own columns first, the QR of the basis' triangle spans them first.
         order = np.argsort(~masks, axis=1, kind="stable")
         subspaces, triangles = np.linalg.qr(self.basis.triangle.T[order].mT)
         subspaces *= np.take_along_axis(masks, order, axis=1)[:, None]
-        result = iterate(batch, replace(steps, subspaces=subspaces), self.control, start)
+        result = self._iterate(batch, replace(steps, subspaces=subspaces), start)
         ordered: AnyArray = np.linalg.solve(
             triangles, subspaces.mT @ result.coefficients[..., None]
         )
         return result, np.take_along_axis(ordered[..., 0], order.argsort(axis=1), axis=1)
 
-    def _pilot_for(self, batch: FitBatch) -> GLMSolution | None:
-        """The converged fit to all rows, if enough fits lie near it to repay its cost."""
-        shared = batch.observations is self.observations and batch.theta is None
-        return self._pilot if shared and len(batch) >= 3 else None
-
     @cached_property
-    def _pilot(self) -> GLMSolution | None:
+    def _pilot(self) -> PilotFit | None:
+        """The fit to all rows, if R's steps near it are Newton's."""
+        data = self.observations
+        if not data.family.is_canonical:
+            return None
         try:
-            return self.solution if self.solution.converged else None
+            fit = self.solution
         except FitError:
             return None
-
-    def _single_precision_pays(self, pilot: GLMSolution) -> bool:
-        n, p = self.basis.columns.shape
-        return n >= _SINGLE_ROWS and p >= _SINGLE_COLUMNS and pilot.iterations < _FEW_STEPS
-
-    def _deviance_bounds(self, counts: FloatArray) -> DevianceBounds | None:
-        if not self.observations.family.is_canonical:
+        if not fit.converged or misfit_at_bound(data, fit.mean[None], 1.0)[0]:
             return None
-        (point, (deviances, slopes)), columns = self._terms_at_pilot, self.basis.columns
-        gradient = np.zeros((len(counts), len(point)))
-        for rows in chunks(len(columns), 2048):
-            gradient += counts[:, rows] @ (columns[rows] * slopes[rows, None])
-        return DevianceBounds(point, counts @ deviances, gradient)
+        point = self._in_basis(np.nan_to_num(fit.coefficients))
+        return PilotFit.of(data, self.basis.columns, point, fit.mean)
+
+    @property
+    def _single_precision_pays(self) -> bool:
+        n, p = self.basis.columns.shape
+        large = n >= _SINGLE_ROWS and p >= _SINGLE_COLUMNS
+        # The basis is scaled by the weights, and its products must stay in the range of a single.
+        return large and self.solution.iterations < _FEW_STEPS and 1e-15 < self._total_weight < 1e15
 
     @cached_property
-    def _terms_at_pilot(self) -> tuple[FloatArray, FloatArray]:
-        """The full fit's coefficients, and each row's deviance and its slope by the predictor."""
-        data, fit = self.observations, self.solution
-        terms = np.array([data.family.unit_deviance(data.y, fit.mean), 2 * (fit.mean - data.y)])
-        point = self.least_squares(fit.predictor)[0]
-        return point, terms if data.weights is None else terms * data.weights
+    def _total_weight(self) -> float:
+        weights = self.observations.weights
+        return len(self.x) if weights is None else float(weights.sum())
 
     @cached_property
     def _for_coefficients(self) -> GramSteps:
@@ -254,7 +274,7 @@ class GLMSolver:
         columns = np.asfortranarray(self.basis.columns)
         return GramSteps(columns, max(floor, self.basis.aliasing_floor))
 
-    def _in_basis(self, start: FloatArray | None) -> FloatArray | None:
+    def _in_basis(self, start: FloatArray | None) -> Any:
         if start is None:
             return None
         if len(self.basis.kept) == self.x.shape[1]:
