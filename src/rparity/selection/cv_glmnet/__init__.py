@@ -1,0 +1,1 @@
+"""Choosing glmnet's lambda by cross-validation."""

@@ -1,0 +1,88 @@
+"""Each shortcut of the solver against the plain route, on hostile designs."""
+
+import numpy as np
+import pytest
+
+from rparity.models.glmnet import solver as solver_module
+from rparity.models.glmnet.data import glmnet_data
+from rparity.models.glmnet.standardising import Moments
+
+HELD_OUT, TRAINING = np.arange(8), np.arange(8, 60)
+
+
+def assert_same_path(got, want, p):
+    assert got.passes == want.passes
+    np.testing.assert_allclose(got.lambdas, want.lambdas, rtol=1e-9)
+    a, b = got.coefficients(None, p), want.coefficients(None, p)
+    assert (np.abs(a - b) <= 1e-8 * np.abs(b).max(axis=0)).all()
+
+
+def far_from_zero(x, y, weights):
+    x += 1e5
+    y += 1e5
+
+
+def outlier_in_x(x, y, weights):
+    x[0, 1] = 1e7
+
+
+def outlier_in_y(x, y, weights):
+    y[0] = 1e7
+
+
+def constant_in_training(x, y, weights):
+    x[TRAINING, 2] = 0.1
+
+
+def constant_everywhere(x, y, weights):
+    x[:, 2] = 0.1
+
+
+def weight_held_out(x, y, weights):
+    weights[0] = 1e9
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("spoil", "subtracts"),
+    [
+        (far_from_zero, True),
+        (constant_everywhere, True),
+        (outlier_in_x, False),
+        (outlier_in_y, False),
+        (constant_in_training, False),
+        (weight_held_out, False),
+    ],
+)
+def test_subtracted_moments_give_the_path_of_the_rows(seed, spoil, subtracts, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(60, 6)) + 3 * rng.normal(size=(60, 1))
+    y, weights = x[:, :3].sum(axis=1) + rng.normal(size=60), rng.exponential(size=60)
+    spoil(x, y, weights)
+    rest = Moments.of(x, y, weights).without(x[HELD_OUT], y[HELD_OUT], weights[HELD_OUT])
+    assert (rest is not None) == subtracts
+    got = glmnet_data(x, y, weights=weights).solver.fit(TRAINING, HELD_OUT)
+    monkeypatch.setattr(solver_module, "_MAX_GRAM_COLUMNS", 0)
+    assert_same_path(got, glmnet_data(x, y, weights=weights).solver.fit(TRAINING), 6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_single_precision_screening_changes_no_digit(seed, family, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(30, 600)) + seed * rng.normal(size=(30, 1))
+    # Twins that single precision cannot tell apart, and scales that it cannot hold.
+    x[:, 300:] = x[:, :300] + 1e-9 * rng.normal(size=(30, 300))
+    x[:, 5:9] *= [0, 1e-50, 1e-50, 1e-20]
+    y = x[:, 0] + rng.normal(size=30) > 0
+    solver = glmnet_data(x * 1e40, y, family=family, standardize=seed % 2).solver
+    screens, make_screen = [], solver_module._screen
+    monkeypatch.setattr(
+        solver_module, "_screen", lambda *given: screens.append(make_screen(*given)) or screens[-1]
+    )
+    got = solver.fit()
+    monkeypatch.setattr(solver_module, "_WIDE", np.inf)
+    want = solver.fit()
+    assert [len(screen.directions) for screen in screens] == [600, 0]
+    assert got.passes == want.passes
+    assert np.array_equal(got.coefficients(None, 600), want.coefficients(None, 600))
