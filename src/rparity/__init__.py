@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from rparity.models.glm.negative_binomial import glm_nb as glm_nb
     from rparity.models.glm.results import GLMFit as GLMFit
     from rparity.models.glm.results import LMFit as LMFit
+    from rparity.models.glmnet.fitting import glmnet as glmnet
+    from rparity.models.glmnet.results import GlmnetFit as GlmnetFit
     from rparity.models.learners.learner import LearnerFit as LearnerFit
     from rparity.models.learners.learner import learner as learner
     from rparity.models.loess.fitting import loess as loess
@@ -65,6 +67,8 @@ if TYPE_CHECKING:
     from rparity.rng.shared import set_seed as set_seed
     from rparity.selection.compare import Comparison as Comparison
     from rparity.selection.compare import compare as compare
+    from rparity.selection.cv_glmnet.fitting import cv_glmnet as cv_glmnet
+    from rparity.selection.cv_glmnet.results import CvGlmnet as CvGlmnet
     from rparity.selection.tune import Tuning as Tuning
     from rparity.selection.tune import tune as tune
     from rparity.validation import losses as losses
@@ -107,6 +111,8 @@ _NAMES = {
     "models.glm.fitting": ("glm", "lm", "lsfit"),
     "models.glm.negative_binomial": ("NegativeBinomialFit", "glm_nb"),
     "models.glm.results": ("GLMFit", "LMFit"),
+    "models.glmnet.fitting": ("glmnet",),
+    "models.glmnet.results": ("GlmnetFit",),
     "models.learners.learner": ("LearnerFit", "learner"),
     "models.loess.fitting": ("loess",),
     "models.loess.results": ("LoessFit",),
@@ -128,6 +134,8 @@ _NAMES = {
     "rng.generator": ("RNG",),
     "rng.shared": ("sample", "sample_rows", "set_seed"),
     "selection.compare": ("Comparison", "compare"),
+    "selection.cv_glmnet.fitting": ("cv_glmnet",),
+    "selection.cv_glmnet.results": ("CvGlmnet",),
     "selection.tune": ("Tuning", "tune"),
     "validation.assess": ("assess",),
     "validation.assessment": ("Assessment",),
