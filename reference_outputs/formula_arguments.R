@@ -20,28 +20,51 @@ coded <- function(contrasts) {
 }
 schemes <- c("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
 
-# R's delta with the term in the formula (NULL if it stops), and with its column made beforehand.
-validated <- function(term) {
-  delta <- function(right, data) {
-    set.seed(3)
-    formula <- as.formula(paste("y ~ z +", right))
-    boot::cv.glm(data, do.call(glm, list(formula, data = data)), K = 5)$delta
+# R's delta with the term in the formula (NULL if it stops), and with a column that each training
+# set makes for all rows by the expression `carried`, in which `t` is its rows.
+validated <- function(term, carried = NULL) {
+  set.seed(3)
+  inline <- or_null({
+    fit <- do.call(glm, list(as.formula(paste("y ~ z +", term)), data = d))
+    boot::cv.glm(d, fit, K = 5)$delta
+  })
+  if (is.null(carried)) return(list(inline = inline))
+  errors <- function(t) {
+    d$made <- eval(parse(text = carried), d)
+    unname(d$y - predict(lm(y ~ z + made, d[t, ]), d))^2
   }
-  d$made <- eval(parse(text = term), d)
-  list(inline = or_null(delta(term, d)), beforehand = or_null(delta("made", d)))
+  set.seed(3)
+  fold <- sample(rep(1:5, 9))
+  each <- sapply(1:5, function(k) errors(fold != k))
+  raw <- mean(each[cbind(1:45, fold)])
+  list(inline = inline, carried = c(raw, raw + mean(errors(rep(TRUE, 45))) - mean(each)))
 }
+inner_breaks <- function(x, k) seq(min(x), max(x), length.out = k + 1)[2:k]
 relearned <- c(
   "poly(x, 2)", "poly(x, size, degree = 2)", "ns(x, 3)", "splines::ns(log(size), 4)", "bs(x, 5)",
   "ns(x, knots = quantile(x, c(0.3, 0.6)))", "ns(x, knots = mean(size) - 5)", "scale(x)",
   "bs(x, knots = quantile(x)[2:4])", "ns(x, knots = median(x[flag]))"
 )
-computed_once <- c(
-  "I(x - mean(x))", "I(x > median(x))", "I(scale(x)^2)", "log(size/max(size))", "rank(x)",
-  "cut(x, 3)", "cut(x, 3, labels = FALSE)", "cut(x, 2, labels = c('lo', 'hi'))",
-  "cut(x, c(-Inf, 0, Inf))", "relevel(f, 'p')", "relevel(factor(count), '3')", "as.numeric(f)",
-  "as.numeric(factor(round(2 * x)))", "poly(x - mean(x), 2, raw = TRUE)", "I(count %in% 1:2)",
-  "scale(x)[, 1]", "I(x - mean(x[flag]))", "factor(count, levels = unique(count))",
-  "factor(f, levels = rev(levels(f)))"
+carried <- c(
+  "I(x - mean(x))" = "x - mean(x[t])",
+  "I((x - mean(x))^2)" = "(x - mean(x[t]))^2",
+  "I(x > median(x))" = "x > median(x[t])",
+  "I(scale(x)^2)" = "((x - mean(x[t])) / sd(x[t]))^2",
+  "log(size/max(size))" = "log(size / max(size[t]))",
+  "rank(x)" = "sapply(x, function(v) sum(x[t] < v) + (sum(x[t] == v) + 1) / 2)",
+  "cut(x, 3)" = "cut(x, c(-Inf, inner_breaks(x[t], 3), Inf))",
+  "cut(x, 3, labels = FALSE)" = "cut(x, c(-Inf, inner_breaks(x[t], 3), Inf), labels = FALSE)",
+  "cut(x, 2, labels = c('lo', 'hi'))" = "x > inner_breaks(x[t], 2)",
+  "cut(x, quantile(x), include.lowest = TRUE)" = "cut(x, c(-Inf, quantile(x[t])[2:4], Inf))",
+  "cut(x, c(-Inf, 0, Inf))" = "x > 0",
+  "relevel(f, 'p')" = "f",
+  "as.numeric(f)" = "as.numeric(f)",
+  "poly(x - mean(x), 2, raw = TRUE)" = "cbind(x - mean(x[t]), (x - mean(x[t]))^2)",
+  "I(count %in% 1:2)" = "count %in% 1:2",
+  "scale(x)[, 1]" = "(x - mean(x[t])) / sd(x[t])",
+  "I(x - mean(x[flag]))" = "x - mean(x[t & flag])",
+  "I(x * mean(x * y) + size * mean(size * y))" = "x * mean((x * y)[t]) + size * mean((size * y)[t])",
+  "factor(f, levels = rev(levels(f)))" = "f"
 )
 
 list(
@@ -52,5 +75,5 @@ list(
   ),
   polynomial = lapply(c(2, 5, 12, 20), function(n) unname(contr.poly(n))),
   relearned = sapply(relearned, validated, simplify = FALSE),
-  computed_once = sapply(computed_once, validated, simplify = FALSE)
+  carried = Map(validated, names(carried), carried)
 )

@@ -11,6 +11,8 @@ import rparity as rp
 from rparity.formula import model_frame
 from rparity.testing import run_r
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*beyond its boundary knots")
+
 GENERATOR = Path(__file__).parents[2] / "reference_outputs" / "_formula_cases.R"
 
 

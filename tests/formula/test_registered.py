@@ -1,6 +1,7 @@
 """Users' own functions in formulas."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -44,12 +45,25 @@ def test_a_summary_in_an_argument_is_kept_for_new_data():
     assert model_frame("y ~ hinge(x, median(x))", DATA).new_matrix({"x": [10]})[0][0, 1] == 7
 
 
-def test_a_function_of_other_rows_is_noticed():
-    rp.register_function("centre", lambda x: x - x.mean())
-    frame = model_frame("y ~ centre(x)", DATA)
-    assert "centre(x)" in frame.caveats[0]
-    with pytest.raises(rp.FormulaError, match=r"depends on the other rows.*centre\(x, mean\(x\)\)"):
-        frame.new_matrix(DATA)
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: x - x.mean(), lambda x: x / x.max(), lambda x: x - x.min(), np.cumsum, np.argsort],
+)
+def test_a_function_of_other_rows_predicts_neither_new_nor_held_out_rows(function):
+    rp.register_function("centre", function)
+    fit = rp.lm("y ~ centre(x)", DATA)
+    advice = r"depends on the other rows.*centre\(x, mean\(x\)\)"
+    with pytest.raises(rp.FormulaError, match=advice):
+        fit.predict(DATA)
+    with warnings.catch_warnings(action="ignore"), pytest.raises(rp.FormulaError, match=advice):
+        rp.cv_glm(fit)
+
+
+def test_a_summary_of_ones_own_is_kept_and_learned_again():
+    rp.register_function("middle", np.median)
+    frame = model_frame("y ~ I(x - middle(x))", DATA)
+    assert frame.new_matrix({"x": [10]})[0][0, 1] == 7
+    assert frame.learned_from(np.arange(3)).matrix[:, 1].tolist() == [-1, 0, 2, 6]
 
 
 def test_a_fit_keeps_its_function_and_a_pickle_takes_it_along():

@@ -9,6 +9,7 @@ from support import reference
 import rparity as rp
 from rparity.data.splits import Splits
 from rparity.formula import model_frame
+from rparity.formula.relearning import LearningVariable
 from rparity.testing import assert_matches_r
 
 R = reference("formula_arguments")
@@ -37,9 +38,17 @@ FORMULAS = [
     "y ~ poly(x, 2):g + scale(z):size",
     "y ~ 0 + poly(x, z, degree = 2)",
     "y ~ 0 + g + scale(x) + g:poly(z, 2)",
+    "y ~ bs(size, 5, Boundary.knots = quantile(size, c(0.1, 0.9)))",
+    "y ~ I((x - mean(x))^2) + z",
+    "y ~ I(x - mean(x)):z + I(z - mean(z)) - 1",
+    "y ~ I(x * (mean(x * y) > 0.02)) + I(size / mean(size) + z)",
+    "y ~ x:z + I((x - mean(x)) * (z - mean(z))):size + size",
+    "y ~ scale(cbind(x, z)):g + poly(cbind(x, size), degree = 2)",
+    "y ~ I(x > median(x)) * pmin(z, quantile(z, 0.8)) + I(max(gap, na.rm = TRUE) * x^2)",
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.*beyond its boundary knots")
 @pytest.mark.parametrize("plan", plans())
 @pytest.mark.parametrize("formula", FORMULAS)
 def test_the_matrices_are_those_of_a_refit(formula, plan):
@@ -60,21 +69,35 @@ def test_the_matrices_are_those_of_a_refit(formula, plan):
                     np.testing.assert_allclose(matrix, want, atol=1e-12)
 
 
+@pytest.mark.parametrize("plan", plans())
 @pytest.mark.parametrize(
-    "formula",
-    ["y ~ x * f", "y ~ poly(x, 3) * f + scale(z)", "y ~ 0 + f + poly(x, 2)", "y ~ I(x - mean(x))"],
+    "right",
+    [
+        "x * g",
+        "poly(x, 3) * g + scale(z)",
+        "0 + g + poly(x, 2)",
+        "I(x - mean(x)) + I(100 * z / diff(range(z)))",
+        "x + I((x - mean(x))^2) + I(scale(x)^3)",
+        "I((x - median(x)) / mad(x)) * I((z - min(z)) / (max(z) - min(z)))",
+        "x + z + I((x - mean(x)) * (z - mean(z)))",
+        "poly(log(size) - mean(log(size)), 2, raw = TRUE) + scale(cbind(x, z))",
+    ],
 )
-def test_the_matrix_itself_serves_when_the_span_stays(formula):
-    frame = model_frame(formula, DATA)
-    ((which, each),) = frame.by_training_set(plans()["folds"], False, span_only=True)
+def test_the_frame_itself_serves_when_the_span_stays(right, plan):
+    frame, splits = model_frame(f"y ~ {right}", DATA), plans()[plan]
+    ((which, each),) = frame.by_training_set(splits, True, span_only=True)
     assert each is frame
-    assert which.tolist() == [0, 1, 2, 3, 4]
+    assert len(which) == len(splits)
 
 
-def test_leave_one_out_shares_a_few_sets_of_knots():
+@pytest.mark.parametrize("term", ["ns(x, 4)", "I(x > median(x))", "cut(x, quantile(x))"])
+def test_leave_one_out_learns_order_statistics_from_a_few_splits(term, monkeypatch):
     x = np.random.default_rng(1).normal(size=2000)
-    frame = model_frame("y ~ ns(x, 4)", {"y": x, "x": x})
-    assert len(list(frame.by_training_set(Splits.from_folds(np.arange(2000), 2000), False))) <= 9
+    frame, learned, learn = model_frame(f"y ~ {term}", {"y": x, "x": x}), [], LearningVariable.learn
+    monkeypatch.setattr(LearningVariable, "learn", lambda *args: learned.append(1) or learn(*args))
+    splits = Splits.from_folds(np.arange(frame.n), frame.n)
+    assert len(list(frame.by_training_set(splits, False))) <= 9
+    assert len(learned) < 60
 
 
 @pytest.mark.parametrize("term", R["relearned"])
@@ -83,20 +106,21 @@ def test_a_top_level_basis_gives_rs_delta(term):
     assert_matches_r(result.delta, R["relearned"][term]["inline"])
 
 
-@pytest.mark.parametrize("term", R["computed_once"])
-def test_other_terms_are_computed_once_and_warn_only_where_r_prints_another_number(term):
-    inline, beforehand = R["computed_once"][term].values()
+@pytest.mark.parametrize("term", R["carried"])
+def test_other_terms_are_carried_and_warn_only_where_r_prints_another_number(term):
+    inline, carried = R["carried"][term].values()
     with warnings.catch_warnings(record=True, action="always") as caught:
         result = rp.cv_glm(f"y ~ z + {term}", DATA, k=5, seed=3)
-    assert_matches_r(result.delta, beforehand)
-    assert len(caught) == (inline is not None and not np.allclose(inline, beforehand, rtol=1e-9))
+    assert_matches_r(result.delta, carried)
+    assert len(caught) == (inline is not None and not np.allclose(inline, carried, rtol=1e-9))
 
 
-def test_the_caveat_names_each_term():
+def test_the_caveats_name_each_term():
     frame = model_frame("scale(y) ~ I(x - mean(x)) + ns(z, 2)", DATA, offset="size / max(size)")
-    (caveat,) = frame.caveats
-    assert "Computed once from all rows: scale(y), I(x - mean(x)), size/max(size)." in caveat
-    assert not model_frame("y ~ x", DATA, weights="size / sum(size)").caveats
+    terms, response = frame.caveats
+    assert "held-out rows: I(x - mean(x)), size/max(size)." in terms
+    assert "The response scale(y) is computed once" in response
+    assert not model_frame("y ~ x", DATA, weights="abs(size - mean(size))").caveats
 
 
 @pytest.mark.parametrize("copies", [1, 400])

@@ -2,7 +2,7 @@
 
 from rparity.formula.family_text import parse_family
 from rparity.formula.frame import ModelFrame
-from rparity.formula.from_data import model_frame
+from rparity.formula.from_data import model_frame, model_matrix
 from rparity.formula.lacking_levels import check_levels
 from rparity.formula.registered import register_function
 from rparity.formula.terms import Terms
@@ -13,6 +13,7 @@ __all__ = [
     "Terms",
     "check_levels",
     "model_frame",
+    "model_matrix",
     "parse_family",
     "register_function",
     "update_formula",

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rparity.arrays import FloatArray
+from rparity.arrays import FloatArray, IntArray
 from rparity.data.factors import Factor
 from rparity.errors import InputError
 from rparity.formula.contrasts import (
@@ -23,13 +23,15 @@ from rparity.formula.contrasts import (
     default_scheme,
     requested_by,
 )
-from rparity.formula.syntax import Call
+from rparity.formula.lacking_levels import names_rows
+from rparity.formula.limits import MAX_VALUES, check_size
+from rparity.formula.syntax import Call, Name
 from rparity.formula.terms import Terms
 from rparity.formula.values import Matrix, Value, missing_in, numbers
 
 MAX_COLUMNS = 25_000  # the triangle of a fit that wide takes 5 GB
 MAX_LEVELS = 5_000  # the contrast matrix of so many levels takes 200 MB
-MAX_ELEMENTS = 1 << 32
+_MAX_ID_LEVELS = 1_000  # a fit with so many columns still takes only seconds
 
 
 class CodedVariable(NamedTuple):
@@ -69,21 +71,27 @@ class ColumnLayout:
                 names += [":".join(cell[::-1]) for cell in product(*each)]
         return tuple(names)
 
+    @property
+    def assign(self) -> IntArray:
+        widths = [int(self.intercept)] + [block.stop - block.start for block in self.blocks]
+        return np.repeat(np.arange(len(widths)), widths)
+
     def matrix(self, n: int, value_of: Callable[[str], Value]) -> FloatArray:
         """The design matrix of n rows, in Fortran order. Missing values give NaN."""
-        if n * self.width > MAX_ELEMENTS:
-            raise InputError(
-                f"The design matrix would have {n:,} rows and {self.width:,} columns, past the "
-                f"limit of {MAX_ELEMENTS:,} values. Check for a factor with a level for each row."
-            )
+        if n * self.width > MAX_VALUES:
+            widest = max(self.blocks, key=lambda block: block.stop - block.start)
+            term = ":".join(part.variable for part in widest.parts)
+            variables = {part.variable for block in self.blocks for part in block.parts}
+            what = f"With {widest.stop - widest.start:,} for the term {term}, the design matrix"
+            check_size(what, n, self.width, len(variables))
         columns = np.empty((self.width, n))
         if self.intercept:
             columns[0] = 1.0
         for parts, start, stop in self.blocks:
-            *earlier, last = (_columns_of(part, value_of(part.variable)) for part in parts)
-            if not earlier:
-                columns[start:stop] = last
+            if len(parts) == 1:
+                _columns_of(parts[0], value_of(parts[0].variable), out=columns[start:stop])
                 continue
+            *earlier, last = (_columns_of(part, value_of(part.variable)) for part in parts)
             with np.errstate(all="ignore"):
                 faster = reduce(lambda a, b: (b[:, None] * a).reshape(len(a) * len(b), n), earlier)
                 out = columns[start:stop].reshape(len(last), len(faster), n)
@@ -91,11 +99,11 @@ class ColumnLayout:
         return columns.T
 
 
-def _columns_of(part: CodedVariable, value: Value) -> FloatArray:
-    """A variable's columns x rows."""
+def _columns_of(part: CodedVariable, value: Value, out: FloatArray | None = None) -> FloatArray:
+    """A variable's columns x rows. `out` saves a second copy of a wide factor's."""
     if part.coding is None or not isinstance(value, Factor):
-        return np.atleast_2d(numbers(value).T)
-    columns = contrast_matrix(part.coding).T.take(value.codes, axis=1)
+        return np.positive(np.atleast_2d(numbers(value).T), out=out)
+    columns = contrast_matrix(part.coding).T.take(value.codes, axis=1, out=out, mode="clip")
     columns[:, missing_in(value)] = np.nan
     return columns
 
@@ -140,8 +148,18 @@ def _factor_part(
             f"{variable} has only the level {factor.levels[0]!r} in the rows used, and a factor "
             "needs two. Take it out of the formula."
         )
+    if isinstance(node, Name) and size > _MAX_ID_LEVELS and names_rows(factor):
+        meant = f" If it is meant as a factor, write factor({variable})." * (size <= MAX_LEVELS)
+        raise node.error(
+            f"{variable} has {size:,} levels in {len(factor):,} rows, past the limit of "
+            f"{_MAX_ID_LEVELS:,} for a column that seems to name the rows. Leave it out, as in "
+            f"`. - {variable}`.{meant}"
+        )
     if size > MAX_LEVELS:
-        raise node.error(f"{variable} has {size:,} levels; the limit is {MAX_LEVELS:,}.")
+        raise node.error(
+            f"{variable} has {size:,} levels; the limit is {MAX_LEVELS:,}. Merge levels, or leave "
+            f"it out, as in `. - {variable}`."
+        )
     if scheme is None and isinstance(node, Call) and node.function == "C":
         _, scheme, base = requested_by(node)
     scheme = scheme or default_scheme(factor)

@@ -113,6 +113,7 @@ def schemes_for(
     rows: IntArray | None,
     contrasts: Mapping[str, str] | str | None,
     stored: Mapping[str, Scheme],
+    drops_levels: bool,
 ) -> dict[str, Scheme]:
     """The schemes that overrule a factor's default or its C(), given the rows that are used."""
     own = [key for key in factors if key in stored or key.startswith(("C(", "stats::C("))]
@@ -120,7 +121,7 @@ def schemes_for(
     def levels_used(key: str) -> int:
         return len((factors[key] if rows is None else factors[key][rows]).used_levels())
 
-    lost = [key for key in own if levels_used(key) < len(factors[key].levels)]
+    lost = [key for key in own if drops_levels and levels_used(key) < len(factors[key].levels)]
     schemes = {**stored, **{key: default_scheme(factors[key]) for key in lost}}
     if lost:
         warn(

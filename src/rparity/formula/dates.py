@@ -1,10 +1,9 @@
 """Allows dates and times only where R treats them as their numbers."""
 
-import datetime
 from dataclasses import replace
 
 from rparity.data.frames import Table
-from rparity.data.times import DAYS
+from rparity.data.times import DAYS, SECONDS
 from rparity.formula.syntax import Call, Chain, Compound, Constant, Group, Name, Node
 
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">="})
@@ -12,32 +11,24 @@ _GIVE_TIMES = frozenset({"I", "min", "max", "mean", "median"})
 _TAKE_TIMES = frozenset(
     {"as.numeric", "as.double", "as.integer", "unclass", "is.na", "poly", "ns", "bs", "scale"}
 )
-_EPOCH = datetime.date(1970, 1, 1)
 
 
-def with_dates_as_numbers(node: Node, table: Table) -> Node:
-    """The expression with each written date as a number. Its text, and so its name, stays."""
-    return _convert(node, table)[0] if isinstance(node, Compound) else node
+def with_dates_as_numbers(node: Node, table: Table) -> tuple[Node, str | None]:
+    """The expression with each written date read as one, and its unit if it is a date or a time.
 
-
-def _convert(node: Node, table: Table) -> tuple[Node, str | None]:
-    """Also gives the unit, if the value is a date or a time."""
+    Its text, and so its name, stays.
+    """
     if isinstance(node, Name):
         return node, table.time_unit(node.name) if node.name in table else None
     if not isinstance(node, Compound):
         return node, None
-    converted = [_convert(each, table) for each in node.operands]
+    converted = [with_dates_as_numbers(each, table) for each in node.operands]
     operands, units = tuple(each for each, _ in converted), [unit for _, unit in converted]
     function = node.function if isinstance(node, Call) else None
-    if function == "as.Date":
-        if units == [DAYS]:
-            return Group(node.span, node.text, operands), DAYS
-        if len(operands) != 1 or not isinstance(operands[0], Constant):
-            raise node.error(
-                'The supported form is as.Date("2020-12-31"). Convert a column beforehand, with '
-                "pd.to_datetime."
-            )
-        return Constant(node.span, node.text, _day(operands[0]).value), DAYS
+    if function == "as.Date" and units[:1] != [SECONDS]:
+        if units[:1] == [DAYS]:
+            return Group(node.span, node.text, operands[:1]), DAYS
+        return replace(node, operands=operands), DAYS
     unit = next(filter(None, units), None)
     if isinstance(node, Chain) and unit == DAYS and len(operands) == 2:
         if node.operators[0] in _COMPARISONS and set(units) <= {DAYS, None}:
@@ -60,9 +51,5 @@ def _is_string(node: Node) -> bool:
     return isinstance(node, Constant) and isinstance(node.value, str)
 
 
-def _day(node: Node) -> Constant:
-    try:
-        day = datetime.datetime.strptime(node.text.replace("/", "-"), '"%Y-%m-%d"').date()
-    except ValueError:
-        raise node.error('Write a date as "2020-12-31".') from None
-    return Constant(node.span, node.text, float((day - _EPOCH).days))
+def _day(node: Node) -> Call:
+    return Call(node.span, node.text, (node,), "as.Date", ("",))

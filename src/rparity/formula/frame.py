@@ -13,14 +13,14 @@ from rparity.data.factors import Factor
 from rparity.data.frames import Table
 from rparity.data.splits import Splits
 from rparity.errors import InputError
-from rparity.formula import relearning
 from rparity.formula.column_layout import ColumnLayout, lay_out
+from rparity.formula.column_space import SharedColumns, keeping_span
 from rparity.formula.contrasts import Scheme
 from rparity.formula.evaluator import Evaluator
-from rparity.formula.functions.bases import Spline
 from rparity.formula.lacking_levels import check_levels
 from rparity.formula.newdata import new_values
-from rparity.formula.syntax import Call, names_in
+from rparity.formula.relearning import LearningVariable, relearn
+from rparity.formula.syntax import names_in
 from rparity.formula.terms import Terms, expand
 from rparity.formula.validation_warning import caveats_of
 from rparity.formula.values import Matrix, Value, is_labels, numbers, own_rows, vector
@@ -58,7 +58,7 @@ class ModelFrame:
     ) -> None:
         self.terms, self._rows, self._n_given = terms, rows, table.n
         self._nodes, self._memory = variables.nodes, variables.memory
-        self._pooling = variables.pooling
+        self._pooling, self._positional = variables.pooling, variables.positional
         self.n = table.n if rows is None else len(rows)
         self.n_missing = n_chosen - self.n
         self._learned_elsewhere = rows is not None and bool(self._pooling)
@@ -68,20 +68,13 @@ class ModelFrame:
             for name, column in table.read.items()
         }
         self._times = table.times
-        #: What it takes to learn again: the columns and the data of the variables that learned.
-        self._sources: dict[str, Value] = {}
-        self._bases: dict[str, list[Value]] = {}
-        if self._pooling:
-            names = {n for key in self._pooling for n in names_in(self._nodes[key]) if n in table}
-            self._sources = {name: own_rows(table[name], rows) for name in names}
-            self._keep_bases(variables, rows)
+        #: The unit of each predictor that is a date or a time: "days" or "seconds".
+        self.time_units = variables.time_units
+        #: The columns that it takes to learn again.
+        names = {n for key in self._pooling for n in names_in(self._nodes[key]) if n in table}
+        self._sources: dict[str, Value] = {name: own_rows(table[name], rows) for name in names}
         self._schemes = schemes
         self._keep_values(variables.values, rows)
-
-    def _keep_bases(self, variables: Variables, rows: IntArray | None) -> None:
-        for key, data in variables.bases.items():
-            if key in self.terms.predictors and key != self.response_name:
-                self._bases[key] = [own_rows(value, rows) for value in data]
 
     def _keep_values(self, values: Mapping[str, Value], rows: IntArray | None) -> None:
         """Copy the variables. A large frame holds those that are columns only in its matrix."""
@@ -177,8 +170,7 @@ class ModelFrame:
     @property
     def assign(self) -> IntArray:
         """Each column's term, as R's `attr(X, "assign")`: 0 is the intercept, 1 the first term."""
-        widths = [int(self.intercept)] + [b.stop - b.start for b in self._layout.blocks]
-        return np.repeat(np.arange(len(widths)), widths)
+        return self._layout.assign
 
     @cached_property
     def matrix(self) -> FloatArray:
@@ -211,6 +203,12 @@ class ModelFrame:
     def _total_offset(self, values: Mapping[str, Value]) -> FloatArray | None:
         parts = [vector(values[key]) for key in self._offset_keys]
         return sum(parts[1:], parts[0]) if parts else None
+
+    @property
+    def factors(self) -> dict[str, Factor]:
+        """The predictors that are factors, text or logical, by their text."""
+        values = ((key, self._values[key]) for key in self.terms.predictors)
+        return {key: value for key, value in values if isinstance(value, Factor)}
 
     @property
     def predictor_names(self) -> tuple[str, ...]:
@@ -259,14 +257,13 @@ class ModelFrame:
     @cached_property
     def caveats(self) -> tuple[str, ...]:
         """The warnings that a validation call raises."""
-        return caveats_of(self._nodes, self._pooling, self._bases, self._memory)
+        return caveats_of(self.response_name, self._nodes, self._pooling, self._memory)
 
     def for_validation(self) -> ModelFrame:
         """The frame whose terms learned only from the rows used. R's `glm` learns from all."""
         if not self._learned_elsewhere:
             return self
         values, memory = dict(self._values), dict(self._memory)
-        relearned = []
         for key in self._pooling:
             evaluator = Evaluator(self._sources, earlier=self._memory)
             again = Variables(self.n, self._nodes, memory=evaluator.memory)
@@ -275,11 +272,7 @@ class ModelFrame:
             if not again.missing:
                 values.update(again.values)
                 memory.update(again.memory)
-                relearned.append(again)
-        frame = self._variant(_values=values, _memory=memory, _bases=dict(self._bases))
-        frame._learned_elsewhere = False
-        for again in relearned:
-            frame._keep_bases(again, None)
+        frame = self._variant(_values=values, _memory=memory, _learned_elsewhere=False)
         frame._keep_values(values, None)
         return frame
 
@@ -302,8 +295,7 @@ class ModelFrame:
                 raise terms.variables[key].error(f"{key} is not a variable of {self.formula}.")
         keys = {*terms.variables, WEIGHTS, OFFSET} - terms.unused
         pooling = {key: calls for key, calls in self._pooling.items() if key in keys}
-        bases = {key: data for key, data in self._bases.items() if key in keys}
-        return self._variant(terms=terms, _pooling=pooling, _bases=bases)
+        return self._variant(terms=terms, _pooling=pooling)
 
     def check_levels(self, splits: Splits, everywhere: bool) -> None:
         """Refuse splits that must predict a level that their training rows lack.
@@ -311,18 +303,20 @@ class ModelFrame:
         They predict their held-out rows, or all rows if `everywhere`.
         """
         for key in self.terms.predictors:
-            if isinstance(value := self._values[key], Factor) and is_labels(value):
+            value = self._values[key]
+            # The levels of a factor that is learned are checked when it has been.
+            if isinstance(value, Factor) and is_labels(value) and key not in self._learning:
                 check_levels(key, value, splits, everywhere)
 
     @property
     def learns_from_rows(self) -> bool:
         """Whether a training set can change the frame, as it does one with `ns(x, 4)`."""
-        return bool(self._bases)
+        return bool(self._learning)
 
     def learned_from(self, rows: IntArray) -> ModelFrame:
         """All rows, under what these training rows learn."""
-        splits = Splits.of(self.n, [rows[:0]], [rows], noun="split")
-        return next(self.by_training_set(splits, everywhere=False))[1]
+        splits = Splits(self.n, rows[:0], np.zeros(2, np.intp), np.array(["split"]), [rows], "this")
+        return next(self._relearn(splits, everywhere=True, span_only=False))[1]
 
     def by_training_set(
         self, splits: Splits, everywhere: bool, span_only: bool = False
@@ -333,33 +327,39 @@ class ModelFrame:
         matrix with the same column space will do. Where this frame serves, it is yielded itself.
         """
         self.check_levels(splits, everywhere)
-        moving = [key for key in self._bases if not (span_only and self._keeps_span(key))]
-        if not moving:
-            yield np.arange(len(splits)), self
-            return
-        relearners = [self._relearners[key] for key in moving]
-        for positions, bases in relearning.group_splits(relearners, splits):
-            changed = {
-                key: relearner.columns(basis)
-                for key, relearner, basis in zip(moving, relearners, bases, strict=True)
-                if basis.state != self._memory[key].state
-            }
-            yield positions, self._variant(_values=self._values | changed) if changed else self
+        return self._relearn(splits, everywhere, span_only)
 
-    def _keeps_span(self, key: str) -> bool:
-        return not isinstance(self._memory[key], Spline) and key in self._shiftable
+    def _relearn(
+        self, splits: Splits, everywhere: bool, span_only: bool
+    ) -> Iterator[tuple[IntArray, ModelFrame]]:
+        shared = self._shared if span_only and self._learning else {}
+        unsafe = {key: columns.loses_digits(splits) for key, columns in shared.items()}
+        for positions, values, memory in relearn(self._learning, unsafe, splits, everywhere):
+            changed = {"_values": self._values | values, "_memory": self._memory | memory}
+            yield positions, self._variant(**changed) if memory else self
 
     @cached_property
-    def _shiftable(self) -> set[str]:
-        return {key for key in self._bases if relearning.absorbs_shifts(self._layout, key)}
-
-    @cached_property
-    def _relearners(self) -> dict[str, relearning.Relearner]:
+    def _learning(self) -> dict[str, LearningVariable]:
+        """The variables that a training set can change. The response is not among them."""
+        keys = (*self.terms.predictors, *self.terms.offsets, OFFSET, WEIGHTS)
+        for key in self._positional.keys() & keys:
+            raise self._positional[key].error(
+                "This goes by the rows' positions, so a fit to some rows could not predict the "
+                "others. Add it to the data as a column."
+            )
         return {
-            key: relearning.Relearner(call, self._memory, data, self._sources)
-            for key, data in self._bases.items()
-            if isinstance(call := self._nodes[key], Call)
+            key: LearningVariable(
+                key, self._nodes[key], calls, self._sources, self._memory, self._values[key]
+            )
+            for key, calls in self._pooling.items()
+            if key in keys and key != self.response_name
         }
+
+    @cached_property
+    def _shared(self) -> dict[str, SharedColumns]:
+        """The learned variables whose columns on all rows can serve every training set."""
+        keys = keeping_span(self._layout, self._learning)
+        return {key: SharedColumns(numbers(self._values[key])) for key in keys}
 
 
 def _without_unused(value: Value) -> Value:

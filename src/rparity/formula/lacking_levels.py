@@ -23,20 +23,32 @@ def check_levels(name: str, factor: Factor, splits: Splits, everywhere: bool) ->
             lacking = pairs[held == counts[pairs % size]]
         if len(lacking):
             j, code = divmod(int(lacking[0]), size)
-            raise _lacking(name, factor.levels[code], counts[code], splits.name(j))
+            raise _lacking(name, factor, code, splits.name(j))
         return
     for j, rows in enumerate(splits.train_rows):
         absent = np.bincount(factor.codes[rows], minlength=size) == 0
         if absent.any():
             needed = np.arange(size) if everywhere else factor.codes[splits.test(j)]
             if len(lacking := needed[absent[needed]]):
-                raise _lacking(name, factor.levels[lacking[0]], counts[lacking[0]], splits.name(j))
+                raise _lacking(name, factor, int(lacking[0]), splits.name(j))
 
 
-def _lacking(name: str, level: str, count: int, split: str) -> InputError:
-    spread = " Stratified folds would spread its rows." * (int(count) > 1)
+def names_rows(factor: Factor) -> bool:
+    """Whether a factor has fewer than two rows a level, as an identifier or a name does."""
+    return 2 * len(factor.levels) > len(factor)
+
+
+def _lacking(name: str, factor: Factor, code: int, split: str) -> InputError:
+    count = int(factor.counts()[code])
+    if names_rows(factor) and not name.endswith(")"):
+        remedy = (
+            f"With {len(factor.levels):,} levels in {len(factor):,} rows, it seems to name the "
+            f"rows. Leave it out, as in `. - {name}`."
+        )
+    else:
+        remedy = "Merge it with another level, or drop its rows with subset=."
+        remedy += " Stratified folds would spread its rows." * (count > 1)
     return InputError(
-        f"{name} has the level {level!r} in {count} row{'s' * (int(count) != 1)}, and the training "
-        f"rows of {split} have none, so that level cannot be predicted. Merge it with another "
-        f"level, or drop its rows with subset=.{spread}"
+        f"{name} has the level {factor.levels[code]!r} in {count} row{'s' * (count != 1)}, and the "
+        f"training rows of {split} have none, so that level cannot be predicted. {remedy}"
     )

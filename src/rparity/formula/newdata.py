@@ -2,23 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from rparity.data.factors import Factor, Logical, Text
-from rparity.data.frames import Table
 from rparity.errors import InputError
-from rparity.formula.evaluator import Evaluator, unknown_column
+from rparity.formula.column_lookup import FormulaTable, unknown_column
+from rparity.formula.evaluator import Evaluator, Memory
 from rparity.formula.syntax import Name, Node, walk
 from rparity.formula.values import Matrix, Value, is_labels, labelled_like, missing_in, numbers
+from rparity.typing import Data
 
 
 def new_values(
-    newdata: Any,
+    newdata: Data,
     nodes: Mapping[str, Node],
     fitted: Mapping[str, Value],
-    memory: dict[str, Any],
+    memory: Memory,
     columns: Mapping[str, Factor | None],
     times: Mapping[str, str],
 ) -> tuple[int, dict[str, Value]]:
@@ -27,7 +27,7 @@ def new_values(
     `columns` are those that the fit read, each with its levels if it had any, and `times` has the
     units of those that were dates or times.
     """
-    table = Table(newdata, "newdata")
+    table = FormulaTable(newdata, "newdata")
     table.times.update(times)
     sources = {}
     for part in (part for node in nodes.values() for part in walk(node)):
@@ -44,6 +44,7 @@ def new_values(
         if len(value) != table.n:
             raise node.error(f"This has {len(value)} values, but newdata has {table.n} rows.")
         values[key] = _like_variable(node, value, fitted[key])
+    evaluator.warn_of_extrapolation()
     return table.n, values
 
 

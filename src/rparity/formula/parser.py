@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -259,21 +260,26 @@ def _unquote(token: _Token) -> str:
             raise token.span.error(f"The escape \\{code} is not supported.")
         return ESCAPES.get(code, code)
 
-    return token.text if token.kind == "word" else _ESCAPE.sub(unescape, token.text[1:-1])
+    text = token.text if token.kind == "word" else _ESCAPE.sub(unescape, token.text[1:-1])
+    if re.search("[\ud800-\udfff]", text):
+        raise token.span.error("This holds a lone surrogate, which is no character.")
+    return text
 
 
-def with_dot_as(expression: Node, meaning: Node) -> str:
-    """An expression's source with `meaning` for each dot, in parentheses where it needs them."""
+def substituted(expression: Node, meanings: Mapping[str, Node]) -> str:
+    """An expression's source with some names replaced, in parentheses where they need them."""
     wrapped = {
         operand
         for node in walk(expression)
         if isinstance(node, Chain | Unary)
         for position, operand in enumerate(node.operands)
-        if _needs_parentheses(meaning, node, position)
+        if isinstance(operand, Name)
+        and operand.name in meanings
+        and _needs_parentheses(meanings[operand.name], node, position)
     }
     source, done, pieces = expression.span.source, expression.span.start, []
     for node in walk(expression):
-        if isinstance(node, Name) and node.name == ".":
+        if isinstance(node, Name) and (meaning := meanings.get(node.name)):
             text = f"({meaning.text})" if node in wrapped else meaning.text
             pieces += [source[done : node.span.start], text]
             done = node.span.end

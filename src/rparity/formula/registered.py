@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,15 +14,26 @@ from numpy.typing import ArrayLike
 from rparity.arrays import read_only
 from rparity.data.factors import Factor, Logical, Text
 from rparity.data.frames import as_column
-from rparity.errors import InputError, InputTypeError, RparityError
+from rparity.errors import FormulaError, InputError, InputTypeError, RparityError, did_you_mean
 from rparity.formula.functions import FUNCTIONS
-from rparity.formula.syntax import spelled
+from rparity.formula.syntax import Call, spelled
 from rparity.formula.values import Matrix, Value, labelled, numbers
 from rparity.portable import Portable
 
 #: Calls that the evaluator handles itself, because their arguments' spelling matters.
 SPECIAL_FORMS = ("cbind", "C")
 REGISTERED: dict[str, Portable] = {}
+_ADDITIVE = "Additive models are not supported."
+#: What to write for the functions of other packages that formulas often have.
+_ADVICE = {
+    **dict.fromkeys(["s", "te", "ti"], f"{_ADDITIVE} For a spline of fixed df, write ns(x, df)."),
+    "lo": f"{_ADDITIVE} For a local regression, use rparity.loess.",
+    "rcs": "Write ns(x, k - 1) for k knots. For rms's own fit, give ns the knots that rms chose: "
+    "the outer two as Boundary.knots, and the others as knots.",
+    "pol": "Write poly(x, degree, raw = TRUE).",
+    "ln": "Write log(x).",
+    **dict.fromkeys(["Surv", "strata"], "Survival models are not supported."),
+}
 
 
 def register_function(
@@ -37,7 +49,8 @@ def register_function(
         It gets a column of numbers as a read-only NumPy array (NaN where missing), a factor as
         a pandas Categorical, text as an array of objects, and a constant as a Python value. A
         dot in an argument's name becomes an underscore. It returns one value, or one row of
-        numbers, for each row, computed from that row alone.
+        numbers, for each row, computed from that row alone. Or it returns a summary of all rows,
+        which is kept for predictions and learned again from each training set, as `mean` is.
 
     See Also
     --------
@@ -62,6 +75,20 @@ def register_function(
     REGISTERED[name] = Portable(function)
 
 
+def unknown_function(node: Call) -> FormulaError:
+    """The error for a function that is neither built in nor registered."""
+    name = node.function.removeprefix("np.")
+    if name in _ADVICE:
+        return node.error(f"Unknown function {name!r}. {_ADVICE[name]}")
+    known = [*FUNCTIONS, *SPECIAL_FORMS, *REGISTERED]
+    if len(name) <= 3:  # so short a name is near many, so offer only those with all its letters
+        known = [each for each in known if set(name.casefold()) <= set(each.casefold())]
+    return node.error(
+        f"Unknown function {node.function!r}.{did_you_mean(name, known)} Compute the column "
+        "beforehand, or add the function with rparity.register_function."
+    )
+
+
 @dataclass
 class UserCall:
     """A registered function as one fit uses it."""
@@ -70,6 +97,8 @@ class UserCall:
     function: Portable
     #: Whether a row's value was seen to depend on other rows.
     pools_rows: bool = False
+    #: Its result, if that is not one value a row but a summary of the rows.
+    summary: Value | None = None
 
     def __call__(
         self, values: Sequence[Value | None], keywords: Sequence[str], columns: Sequence[bool]
@@ -92,17 +121,33 @@ class UserCall:
         return Matrix.numbered(column) if column.ndim == 2 else column
 
     def learn(
-        self, values: Sequence[Value | None], keywords: Sequence[str], columns: Sequence[bool]
+        self,
+        values: Sequence[Value | None],
+        keywords: Sequence[str],
+        columns: Sequence[bool],
+        known: bool,
     ) -> Value:
-        """Call it on the fit's rows, and on half of them to see whether it works row by row."""
+        """Call it on the fit's rows. Unless its kind is `known`, find that out."""
         whole = self(values, keywords, columns)
-        if (n := len(whole)) > 1:
-            half = slice(n // 2, n)
-            halves = [v[half] if v is not None and len(v) == n else v for v in values]
-            try:
-                self.pools_rows = not _agree(self(halves, keywords, columns), whole[half])
-            except RparityError:
-                self.pools_rows = True
+        data = [v for v, reads in zip(values, columns, strict=True) if reads and v is not None]
+        if self.summary is not None if known else data and len(whole) != len(data[0]):
+            self.summary = whole
+        elif not known and data and (n := len(whole)) > 1:
+            # Half of the rows show up a lag or a running sum. Two copies of an extreme row, which
+            # are then all the rows that it sees, show up a centre, a range or a rank.
+            keys = whole.codes if isinstance(whole, Factor) else numbers(whole).reshape(n, -1)[:, 0]
+            present = np.flatnonzero(~np.isnan(keys)) if not np.isnan(keys).all() else np.arange(n)
+            extremes = present[[keys[present].argmin(), keys[present].argmax()]]
+            for rows in (np.arange(n // 2, n), *(np.full(2, row) for row in extremes)):
+                some = [
+                    v[rows] if reads and v is not None and len(v) == n else v
+                    for v, reads in zip(values, columns, strict=True)
+                ]
+                try:
+                    with warnings.catch_warnings(action="ignore"):
+                        self.pools_rows |= not _agree(self(some, keywords, columns), whole[rows])
+                except RparityError:
+                    self.pools_rows = True
         return whole
 
 

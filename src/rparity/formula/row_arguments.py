@@ -18,7 +18,7 @@ from rparity.formula.values import Value, is_labels, vector
 
 def argument_node(text: str, table: Table) -> Node:
     """An argument given as R text. A column's name needs no backticks."""
-    return with_dates_as_numbers(parse(spelled(text) if text in table else text), table)
+    return with_dates_as_numbers(parse(spelled(text) if text in table else text), table)[0]
 
 
 def given_numbers(argument: str, given: Any, n: int) -> FloatArray:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from rparity.formula.parser import parse, with_dot_as
+from rparity.formula.parser import parse, substituted
 from rparity.formula.syntax import (
     Call,
     Chain,
@@ -23,6 +23,7 @@ from rparity.formula.syntax import (
 MAX_TERMS = 25_000  # as many as a design may have columns
 _MAX_PRODUCTS = 1_000_000  # pairs of terms multiplied, before repeats are merged
 
+NO_RESPONSE = ""
 _SHAPE = "A formula needs a response, one ~ and the terms, as in y ~ x."
 
 #: The variables of a term, by their texts, in the order of their first mention.
@@ -53,7 +54,7 @@ class Terms:
         if "." not in names_in(self.whole):
             return self.whole.text
         columns = parse(" + ".join(map(spelled, self.dot_columns)) or "1")
-        return parse(with_dot_as(self.whole, columns)).text
+        return parse(substituted(self.whole, {".": columns})).text
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -72,12 +73,15 @@ class Terms:
         return frozenset(self.variables) - {self.response.text, *self.predictors, *self.offsets}
 
 
-def expand(formula: str, columns: tuple[str, ...], *, simplifying: bool = False) -> Terms:
+def expand(
+    formula: str, columns: tuple[str, ...], *, simplifying: bool = False, one_sided: bool = False
+) -> Terms:
     """The terms of a formula, where `.` stands for the `columns` not in the response.
 
     `simplifying` is for `update`, where `.^2` may cross an offset. As in R, such products go.
+    With `one_sided` the response may be left out, and is then `NO_RESPONSE`.
     """
-    return _expand(formula, columns if "." in formula else (), simplifying)
+    return _expand(formula, columns if "." in formula else (), simplifying, one_sided)
 
 
 def sides(formula: Node) -> tuple[Node | None, Node]:
@@ -90,11 +94,12 @@ def sides(formula: Node) -> tuple[Node | None, Node]:
 
 
 @lru_cache(maxsize=256)
-def _expand(formula: str, columns: tuple[str, ...], simplifying: bool) -> Terms:
+def _expand(formula: str, columns: tuple[str, ...], simplifying: bool, one_sided: bool) -> Terms:
     whole = parse(formula)
     response, right = sides(whole)
-    if response is None:
+    if response is None and not one_sided:
         raise whole.error(_SHAPE)
+    response = response or Constant(whole.span, NO_RESPONSE, None)
     expansion = _Expansion(response, columns)
     sets = sorted(expansion.sum(right), key=len)
     texts = list(expansion.nodes)

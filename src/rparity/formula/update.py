@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from rparity.errors import InputTypeError
-from rparity.formula.parser import parse, precedence, with_dot_as
+from rparity.formula.column_lookup import pasted_names
+from rparity.formula.parser import parse, precedence, substituted
+from rparity.formula.syntax import Chain, names_in, spelled, walk
 from rparity.formula.terms import Terms, expand, sides
 
 
@@ -14,9 +16,14 @@ def update_formula(old: Terms, new: str) -> str:
             f"The new formula must be text such as '. ~ . + x'; got {type(new).__name__}."
         )
     left, right = sides(parse(new))
-    old_right = sides(parse(old.expanded))[1]
-    response = old.response.text if left is None else with_dot_as(left, old.response)
-    terms = expand(f"{response} ~ {with_dot_as(right, old_right)}", (), simplifying=True)
+    whole = parse(old.expanded)
+    # A pasted volatile.acidity must cancel the term `volatile acidity` that a dot brought in.
+    subtracts = any(isinstance(node, Chain) and "-" in node.operators for node in walk(right))
+    known = old.dot_columns or (names_in(whole) if subtracts else ())
+    names = {pasted: parse(spelled(name)) for pasted, name in pasted_names(known).items()}
+    response = substituted(left, names | {".": old.response}) if left else old.response.text
+    changed = substituted(right, names | {".": sides(whole)[1]})
+    terms = expand(f"{response} ~ {changed}", (), simplifying=True)
 
     def written(variable: str) -> str:
         loose = precedence(terms.variables[variable]) <= precedence(parse("a:b"))

@@ -1,49 +1,51 @@
-"""Finds the terms for which R's cross-validation would print another number than ours."""
+"""Finds the variables for which R's cross-validation would print another number than ours."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
+from rparity.formula.evaluator import Memory
 from rparity.formula.functions import FUNCTIONS
-from rparity.formula.relearning import data_arguments
-from rparity.formula.syntax import Call, Chain, Node, walk
+from rparity.formula.functions.bases import LearnedBasis
+from rparity.formula.syntax import Call, Node, walk
 from rparity.formula.variables import WEIGHTS
 
 _BY_LABEL = ("cut", "factor", "ordered")
 
 
 def caveats_of(
-    nodes: Mapping[str, Node],
-    pooling: Mapping[str, Sequence[Node]],
-    relearned: Collection[str],
-    memory: Mapping[str, Any],
+    response: str, nodes: Mapping[str, Node], pooling: Mapping[str, Sequence[Node]], memory: Memory
 ) -> tuple[str, ...]:
-    """The warning for the variables that R computes again from each fold's own rows, if any."""
-    differing, response = [], next(iter(nodes))
-    for key, calls in pooling.items():
-        node = nodes[key]
-        if key in relearned:
-            assert isinstance(node, Call)
-            exposed = data_arguments(node, memory[key]) if _is_recalled(node) else [node]
-        elif key == WEIGHTS and isinstance(node, Chain) and {*node.operators} <= {"*", "/"}:
-            # Weights times a constant give the same fit.
-            exposed = [each for each in node.operands if each not in calls]
-        elif isinstance(node, Call) and node.function in _BY_LABEL and key != response:
-            # R matches new rows to the fit by label, or stops; unless the user chose the labels.
-            data, settings = FUNCTIONS[node.function].match(node)
-            exposed = [node] if "labels" in settings else data
-        else:
-            exposed = [node]
-        if any(part in calls for each in exposed for part in walk(each)):
-            differing.append(node.text)
-    if not differing:
-        return ()
-    return (
-        f"Computed once from all rows: {', '.join(differing)}. R computes such a term again from "
-        "each fold's own rows, so its number differs. To match in R, and to end this warning, "
-        "add the column to the data beforehand.",
-    )
+    """The warnings for the variables that R computes again from other rows than we do."""
+    differing = [
+        nodes[key].text
+        for key, calls in pooling.items()
+        if key not in (response, WEIGHTS)
+        and any(part in calls for each in _redone_by_r(nodes[key], memory) for part in walk(each))
+    ]
+    caveats = []
+    if differing:
+        caveats.append(
+            f"Learned from each training set and carried to its held-out rows: "
+            f"{', '.join(differing)}. R computes such a term again from the held-out rows alone, "
+            "so its number differs. A column that is added to the data beforehand gives the same "
+            "number in both."
+        )
+    if response in pooling:
+        caveats.append(
+            f"The response {response} is computed once from all rows, so that every split predicts "
+            "the same thing. R computes it again from each training set, so its number differs. A "
+            "column that is added to the data beforehand gives the same number in both."
+        )
+    return tuple(caveats)
 
 
-def _is_recalled(call: Call) -> bool:
-    """Whether R predicts with what this basis learned. It goes by the function's spelling."""
-    return call.function != "polym" and not call.text.startswith("base:")
+def _redone_by_r(node: Node, memory: Memory) -> list[Node]:
+    """The parts of a variable that R's predict computes from the new rows, and still answers."""
+    if not isinstance(node, Call) or node.function not in FUNCTIONS:
+        return [node]
+    data, settings = FUNCTIONS[node.function].match(node)
+    # R knows a basis by its function's spelling, and then keeps what it learned.
+    is_known = node.function != "polym" and not node.text.startswith("base:")
+    if is_known and isinstance(basis := memory.get(node.text), LearnedBasis):
+        return data[: basis.arity]
+    # R matches new rows to the fit by label, or stops; unless the user chose the labels.
+    return data if node.function in _BY_LABEL and "labels" not in settings else [node]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -12,9 +11,10 @@ from rparity.arrays import BoolArray, IntArray
 from rparity.data.factors import Factor, Text
 from rparity.data.frames import Table
 from rparity.errors import InputError
-from rparity.formula.evaluator import Evaluator, unknown_column
-from rparity.formula.functions.bases import LearnedBasis
-from rparity.formula.syntax import Name, Node, names_in
+from rparity.formula.column_lookup import unknown_column
+from rparity.formula.evaluator import Evaluator, Memory
+from rparity.formula.limits import check_size, size_of
+from rparity.formula.syntax import Call, Name, Node, names_in
 from rparity.formula.terms import Terms
 from rparity.formula.values import Matrix, Value, missing_in, numbers, stray_text, vector
 
@@ -31,13 +31,15 @@ class Variables:
     nodes: Mapping[str, Node]
     values: dict[str, Value] = field(default_factory=dict)
     #: What each call learned.
-    memory: dict[str, Any] = field(default_factory=dict)
+    memory: Memory = field(default_factory=dict)
     #: For each variable in which rows affect one another, the calls that make it so.
     pooling: dict[str, list[Node]] = field(default_factory=dict)
-    #: For each variable that is a poly, ns, bs or scale that learned from the rows, its data.
-    bases: dict[str, list[Value]] = field(default_factory=dict)
+    #: For each variable that gives rows values by their positions, the part that does.
+    positional: dict[str, Node] = field(default_factory=dict)
     #: For each variable, the first call that made NaN.
     undefined: dict[str, Node] = field(default_factory=dict)
+    #: The unit of each variable that is a date or a time.
+    time_units: dict[str, str] = field(default_factory=dict)
     #: Where each variable is missing, if anywhere.
     missing: dict[str, BoolArray] = field(default_factory=dict)
     #: The variables that may have infinite values.
@@ -45,7 +47,7 @@ class Variables:
 
     def compute(self, key: str, evaluator: Evaluator) -> None:
         node = self.nodes[key]
-        evaluator.pooling, evaluator.undefined = [], []
+        evaluator.pooling, evaluator.undefined, evaluator.positional = [], [], None
         value = evaluator.value(node)
         if len(value) != self.n:
             raise node.error(
@@ -60,8 +62,9 @@ class Variables:
                 raise node.error(f"{key[:-1]}: {error}") from None
         if evaluator.pooling:
             self.pooling[key] = evaluator.pooling
-            if isinstance(self.memory.get(key), LearnedBasis):
-                self.bases[key] = evaluator.learned_from
+        # Weights are never predicted, so they may go by position unless they must be learned again.
+        if evaluator.positional and (key != WEIGHTS or evaluator.pooling):
+            self.positional[key] = evaluator.positional
         if evaluator.undefined:
             self.undefined[key] = evaluator.undefined[0]
         self.add(key, value)
@@ -78,18 +81,21 @@ class Variables:
             self.missing[key] = missing_in(value)
 
     def compute_all(self, terms: Terms, table: Table, evaluator: Evaluator) -> None:
+        computed = 0
         for key, node in self.nodes.items():
             if key in terms.unused and isinstance(node, Name):
                 # It drops the rows where it is missing, as in R, but may be of any type.
                 if node.name not in table:
-                    raise unknown_column(node, table.names, "data")
+                    raise unknown_column(node, table, "data")
                 self.missing[key] = table.missing(node.name)
             else:
                 self.compute(key, evaluator)
+                if not isinstance(node, Name):
+                    computed += size_of(self.values[key]) // self.n
+                    check_size("The computed variables", self.n, computed, len(table.read))
         for key in terms.unused:
             self.values.pop(key, None)
             self.pooling.pop(key, None)
-            self.bases.pop(key, None)
 
     def complete_rows(self, chosen: IntArray | None) -> IntArray | None:
         """The chosen rows that have no missing value. None stands for all rows, in order."""
@@ -145,7 +151,8 @@ class Variables:
             for name in names_in(self.nodes[key]):
                 lost = lost & ~table.missing(name) if name in table else lost
             if count := np.count_nonzero(lost if chosen is None else lost[chosen]):
-                return f"{call.text} is not a number in {count} row(s), which are left out."
+                kind = "date" if isinstance(call, Call) and call.function == "as.Date" else "number"
+                return f"{call.text} is not a {kind} in {count} row(s), which are left out."
         return None
 
 

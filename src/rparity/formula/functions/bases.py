@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
@@ -15,18 +13,14 @@ from rparity.errors import InputError
 from rparity.formula import basis_columns
 from rparity.formula.functions.registry import Kind, Transform, builtin
 from rparity.formula.functions.summaries import mean, quantiles
+from rparity.formula.limits import check_size
 from rparity.formula.values import Matrix, Value, flag, numbers, vector, whole
 
 MAX_BASIS = 1_000  # columns of one polynomial or spline
 
 
 class LearnedBasis(Transform):
-    """Columns computed from numbers."""
-
-    @property
-    @abstractmethod
-    def state(self) -> Hashable:
-        """All that was learned: bases of one call with equal states give equal columns."""
+    """The transforms that R keeps for new rows, too."""
 
 
 def _finite(x: FloatArray) -> FloatArray:
@@ -56,10 +50,6 @@ class Polynomial(LearnedBasis):
     recurrences: tuple[FloatArray, ...] | None
     arity: int = 1
     pools_rows: bool = True
-
-    @property
-    def state(self) -> Hashable:
-        return tuple(each.tobytes() for each in self.recurrences or ())
 
     def apply(self, *data: Value) -> Matrix:
         columns = _columns(data)
@@ -104,6 +94,7 @@ def _poly(
     columns = _columns((x, *others))
     if comb(len(columns) + highest, highest) - 1 > MAX_BASIS:
         raise InputError(f"This has more than the limit of {MAX_BASIS:,} columns.")
+    check_size("This", len(x), comb(len(columns) + highest, highest))
     recurrences = None
     if not flag(raw, "raw"):
         recurrences = tuple(
@@ -118,10 +109,6 @@ class Scaling(LearnedBasis):
     centers: FloatArray
     scales: FloatArray
     pools_rows: bool = True
-
-    @property
-    def state(self) -> Hashable:
-        return self.centers.tobytes(), self.scales.tobytes()
 
     def apply(self, *data: Value) -> Value:
         (x,) = data
@@ -160,10 +147,7 @@ class Spline(LearnedBasis):
     intercept: bool
     natural: bool
     pools_rows: bool = True
-
-    @property
-    def state(self) -> Hashable:
-        return self.knots, self.boundary
+    warns_outside: bool = False
 
     def apply(self, *data: Value) -> Matrix:
         x = vector(data[0])
@@ -198,7 +182,8 @@ def _bs(
     warn_outside: Value | None = None,
 ) -> Spline:
     power = 3 if degree is None else whole(degree, "degree", 1, 30)
-    return _spline(x, df, knots, power, flag(intercept, "intercept"), Boundary_knots, natural=False)
+    spline = _spline(x, df, knots, power, flag(intercept, "intercept"), Boundary_knots, False)
+    return replace(spline, warns_outside=flag(warn_outside, "warn.outside", True))
 
 
 def _spline(
@@ -230,6 +215,7 @@ def _spline(
             f"{beyond} knots lie on or past the upper boundary, {high:g}, where R's spline then "
             "jumps. Use fewer or lower knots, or give Boundary.knots."
         )
+    check_size("This", len(x), len(inner) + degree + 1)
     learned = boundary is None or count > 0
     return Spline(tuple(inner.tolist()), (low, high), degree, intercept, natural, learned)
 

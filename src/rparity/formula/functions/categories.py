@@ -11,6 +11,7 @@ from rparity.arrays import FloatArray
 from rparity.data.factors import Factor, Text, merge_repeated_levels
 from rparity.errors import InputError, did_you_mean
 from rparity.formula.functions.registry import Kind, Transform, builtin
+from rparity.formula.limits import MAX_VALUES
 from rparity.formula.values import (
     Value,
     common_length,
@@ -162,10 +163,13 @@ def _interaction(
 def _paste(x: Value, *others: Value, sep: Value | None = None) -> Text:
     n = common_length(x, *others)
     factors = [labelled(value) for value in (x, *others)]
+    separator = " " if sep is None else "".join(strings(sep))
+    longest = sum(len(separator) + max(map(len, each.levels), default=2) for each in factors)
+    if n * max(longest, 8 * len(factors)) > MAX_VALUES:
+        raise InputError(f"This could have more than the limit of {MAX_VALUES:,} characters.")
     codes = np.column_stack([np.broadcast_to(factor.codes, n) for factor in factors])
     cells, inverse = np.unique(codes, axis=0, return_inverse=True)
     words = [(*factor.levels, "NA") for factor in factors]
-    separator = " " if sep is None else "".join(strings(sep))
     labels = [separator.join(map(getitem, words, cell)) for cell in cells.tolist()]
     return Text.of(inverse.reshape(-1), labels)
 
@@ -184,7 +188,9 @@ def _find_interval(x: Value, vec: Value) -> FloatArray:
 
 
 @dataclass(frozen=True, eq=False)
-class _Intervals(Transform):
+class Intervals(Transform):
+    """The intervals of `cut`."""
+
     breaks: FloatArray
     #: None gives the intervals' numbers.
     labels: tuple[str, ...] | None
@@ -192,11 +198,15 @@ class _Intervals(Transform):
     include_lowest: bool
     ordered: bool
     pools_rows: bool = True
+    #: Whether a value beyond the breaks belongs to the nearest interval.
+    open_ended: bool = False
 
     def apply(self, *data: Value) -> Value:
         x = vector(data[0])
         count = len(self.breaks) - 1
         codes = np.searchsorted(self.breaks, x, side="left" if self.right else "right") - 1
+        if self.open_ended:
+            codes = np.where(np.isnan(x), -1, codes.clip(0, count - 1))
         codes[codes == count] = -1
         if self.include_lowest:
             codes[x == self.breaks[0 if self.right else -1]] = 0 if self.right else count - 1
@@ -234,7 +244,7 @@ def _cut(
     elif len(names := given) != len(edges) - 1:
         raise InputError(f"There are {len(given)} labels for {len(edges) - 1} intervals.")
     ordered = flag(ordered_result, "ordered_result")
-    return _Intervals(edges, names, closed_right, lowest, ordered, pools_rows=len(breaks) == 1)
+    return Intervals(edges, names, closed_right, lowest, ordered, pools_rows=len(breaks) == 1)
 
 
 def _equal_breaks(x: FloatArray, count: int) -> FloatArray:

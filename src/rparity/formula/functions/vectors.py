@@ -10,6 +10,7 @@ from rparity.arrays import AnyArray, FloatArray
 from rparity.data.factors import Factor, Logical, Text
 from rparity.errors import InputError
 from rparity.formula.functions.registry import Kind, Transform, builtin
+from rparity.formula.limits import check_size
 from rparity.formula.operators import MAX_SEQUENCE, steps
 from rparity.formula.values import (
     Matrix,
@@ -98,6 +99,7 @@ def cbind(values: Sequence[Value], names: Sequence[str]) -> Matrix:
         raise InputError("cbind() needs at least one column.")
     n = common_length(*values)
     blocks = [numbers(_without_levels(value)) for value in values]
+    check_size("This", n, sum(block.size // max(len(block), 1) for block in blocks))
     joined = np.column_stack([np.broadcast_to(block, (n, *block.shape[1:])) for block in blocks])
     labels = [
         v.names if isinstance(v, Matrix) else (s,) for v, s in zip(values, names, strict=True)
