@@ -16,4 +16,7 @@ train <- seq(2, 392, 2)
 fit <- glm(I(mpg > 23) ~ poly(acceleration, 5), binomial, auto[train, ])
 quintic <- mean(((auto$mpg > 23) - predict(fit, auto, type = "response"))[-train]^2)
 
-list(centred = mean((auto$mpg - centred)^2), cubic = cubic, quintic = quintic)
+set.seed(2)
+intercept <- coef(lm(mpg ~ horsepower, auto, subset = sample(392, 196)))[[1]]
+
+list(centred = mean((auto$mpg - centred)^2), cubic = cubic, quintic = quintic, intercept = intercept)

@@ -5,9 +5,11 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from support import reference
 
 import rparity as rp
 from rparity.formula import model_frame
+from rparity.testing import assert_matches_r
 
 DATA = pd.DataFrame(
     {
@@ -175,3 +177,12 @@ def test_large_formulas_within_the_limits_work():
     assert listed.matrix[0, 1:].tolist() == list(range(1, 3000))
     deep = model_frame("y ~ " + "abs(" * 95 + "x" + ")" * 95, DATA)
     np.testing.assert_array_equal(deep.new_matrix(DATA)[0][:, 1], DATA.x)
+
+
+def test_rows_that_count_from_one_are_refused_as_a_subset(auto):
+    rp.set_seed(2)
+    rows = rp.sample(392, 196)
+    with pytest.raises(rp.InputError, match="sample_rows"):
+        rp.lm("mpg ~ horsepower", auto, subset=rows)
+    fit = rp.lm("mpg ~ horsepower", auto, subset=rows - 1)
+    assert_matches_r(fit.coefficients.iloc[0], reference("formula_leaks")["intercept"])

@@ -14,6 +14,7 @@ from rparity.formula.functions.positions import checked_positions, positions
 from rparity.formula.parser import parse
 from rparity.formula.syntax import Node, spelled
 from rparity.formula.values import Value, is_labels, vector
+from rparity.rng.counted_from_one import refuse_counted_from_one
 
 
 def argument_node(text: str, table: Table) -> Node:
@@ -45,6 +46,7 @@ def subset_rows(subset: Any, table: Table) -> IntArray:
             f"subset must be R text, a mask or an array of positions; got {subset!r:.60}."
         )
     else:
+        refuse_counted_from_one("subset", subset)
         value = as_column(subset, "subset")
     if isinstance(value, Logical):
         if len(value) != n and not (isinstance(subset, str) and len(value) == 1):
