@@ -115,11 +115,12 @@ def test_rows_left_out_are_counted():
     assert "111 rows (42 left out)" in str(result)
 
 
-def test_a_column_that_depends_on_all_rows_is_computed_once(mtcars):
+def test_a_column_that_depends_on_all_rows_gives_rs_number_if_made_beforehand(mtcars):
     with pytest.warns(rp.RparityWarning, match=r"I\(wt - mean\(wt\)\).*its number differs"):
         rp.cv_glm("mpg ~ I(wt - mean(wt))", mtcars, k=4)
-    # R stops at this one, so there is no other number to warn of.
-    result = rp.cv_glm("mpg ~ cut(hp, 3)", mtcars.drop("Maserati Bora"), k=4, seed=1)
+    cars = mtcars.drop("Maserati Bora")
+    cars["band"] = rp.model_matrix("~ cut(hp, 3, labels = FALSE)", cars).iloc[:, 1]
+    result = rp.cv_glm("mpg ~ factor(band)", cars, k=4, seed=1)
     assert_matches_r(result.delta, R["banded"]["delta"])
 
 
