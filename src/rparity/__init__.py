@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rparity.errors import InputTypeError as InputTypeError
     from rparity.errors import RparityError as RparityError
     from rparity.errors import RparityWarning as RparityWarning
+    from rparity.formula.from_data import model_matrix as model_matrix
     from rparity.formula.registered import register_function as register_function
     from rparity.inference.anova import anova as anova
     from rparity.inference.diagnostics import outlier_test as outlier_test
@@ -101,6 +102,7 @@ _NAMES = {
         "RparityError",
         "RparityWarning",
     ),
+    "formula.from_data": ("model_matrix",),
     "formula.registered": ("register_function",),
     "inference.anova": ("anova",),
     "inference.diagnostics": ("outlier_test", "vif"),
