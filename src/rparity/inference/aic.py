@@ -22,12 +22,18 @@ def aic_kind(fit: GLMFit) -> AICKind:
 def extract_aic(fit: GLMFit, k: float = 2, scale: float = 0) -> tuple[int, float]:
     """R's `extractAIC`: the degrees of freedom used, and the AIC with a penalty of k for each."""
     used = fit.n - fit.df_residual
-    if isinstance(fit, LMFit):
-        return used, float(misfit("lm", np.array([fit.deviance]), fit.n, scale, 1)[0]) + k * used
-    if isinstance(fit, NegativeBinomialFit):
-        # Here MASS does not charge for theta.
-        return used, k * used - 2 * fit.log_lik
-    return used, fit.aic + (k - 2) * used
+    # Here MASS does not charge for theta, and a row of weight 0 counts as a degree of freedom.
+    aic = 2 * (used - fit.log_lik) if isinstance(fit, NegativeBinomialFit) else fit.aic
+    return used, extracted_aic(aic_kind(fit), fit.deviance, aic, fit.n, used, k, scale)
+
+
+def extracted_aic(
+    kind: AICKind, deviance: float, aic: float, n: int, used: int, k: float, scale: float
+) -> float:
+    """The same on plain values. `aic` is a GLM's own, at 2 for each degree of freedom `used`."""
+    if kind == "lm":
+        return float(misfit(kind, np.array([deviance]), n, scale, 1)[0]) + k * used
+    return aic + (k - 2) * used
 
 
 @np.errstate(all="ignore")

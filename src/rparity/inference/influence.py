@@ -42,7 +42,10 @@ class Influence:
     def _sigma_without(self) -> FloatArray:
         """The residual standard deviation if each row were left out."""
         own = np.where(self.has_full_leverage, 0.0, self._deviance_residuals**2 / self.slack)
-        return np.sqrt((self.fit.deviance - own) / (self.fit.df_residual - 1 or np.nan))
+        return np.sqrt(
+            (self.fit.deviance - own)
+            / (self.fit.df_residual - 1 if self.fit.df_residual > 1 else np.nan)
+        )
 
     @np.errstate(all="ignore")
     def standardised(self, type: str) -> FloatArray:
@@ -68,7 +71,8 @@ class Influence:
     def dfbetas(self) -> FloatArray:
         """Rows x the coefficients that are not aliased."""
         fit = self.fit
-        errors = np.where(self.has_full_leverage, 0.0, self._scaled_errors)
+        # As in R, a row of leverage 1 changes none.
+        errors = np.where(self.has_full_leverage, 0 * self._sigma_without, self._scaled_errors)
         root = fit._unscaled_root / np.linalg.norm(fit._unscaled_root, axis=1, keepdims=True)
         changes = fit._whiten(fit._solver.x) @ root.T
         changes *= (errors * np.sqrt(fit.working_weights))[:, None]

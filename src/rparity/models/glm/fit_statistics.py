@@ -88,6 +88,8 @@ class GLMStatistics:
     @cached_property
     def deviance(self) -> float:
         """For a linear model, the weighted residual sum of squares."""
+        if self.family.is_linear and not self.df_residual:
+            return 0.0  # as R's QR gives it, where ours would leave rounding noise
         return self._deviance_at(self.fitted)
 
     @cached_property
