@@ -3,14 +3,22 @@ import warnings
 
 import numpy as np
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import (
+    LassoCV,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+    RidgeClassifier,
+)
 from sklearn.metrics import log_loss
-from sklearn.model_selection import FixedThresholdClassifier, cross_val_predict
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 from support import reference
 
 import rparity as rp
@@ -112,3 +120,65 @@ def test_a_closure_pickles_and_warnings_are_counted(mtcars):
     with pytest.warns(rp.RparityWarning, match="In 4 of 4 refits: Too few rows.$") as caught:
         rp.assess(box, rp.kfold(4))
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("estimator", [SVC(), RidgeClassifier()], ids=str)
+def test_labels_never_pass_as_probabilities(mtcars, estimator):
+    fit = rp.learner(estimator, "vs ~ mpg + wt", mtcars)
+    strict = rp.losses.asymmetric_binary(1, 1, threshold=0.2)
+    for loss in (None, "absolute", "deviance", strict):
+        with pytest.raises(rp.InputError, match="zero_one"):
+            rp.assess(fit, rp.loo(), loss=loss)
+    with pytest.raises(rp.InputError, match="zero_one"):
+        rp.compare({"glm": rp.glm("vs ~ mpg", mtcars, family="binomial"), "box": fit}, rp.loo())
+    x, y, plan = mtcars[["mpg", "wt"]], mtcars.vs, rp.kfold(4, seed=1)
+    losses = ["zero_one", rp.losses.asymmetric_binary(1, 1), lambda y, yhat: y != yhat]
+    result = rp.assess(fit, plan, loss=losses)
+    wrong = np.mean(cross_val_predict(estimator, x, y, cv=plan) != y)
+    assert result.table["error"].tolist() == pytest.approx([wrong] * 3)
+    scores = cross_val_predict(estimator, x, y, cv=plan, method="decision_function")
+    assert result.predictions == pytest.approx(scores)
+    assert set(fit.fitted) | set(fit.predict(mtcars)) == {0, 1}
+
+
+def test_a_splitter_inside_an_estimator_is_seeded(auto):
+    def penalty(seed):
+        lasso = make_pipeline(StandardScaler(), LassoCV(cv=KFold(5, shuffle=True)))
+        return rp.learner(lasso, "mpg ~ weight + year", auto, seed=seed).estimator[-1].mse_path_
+
+    assert (penalty(1) == penalty(1)).all()
+    assert (penalty(1) != penalty(2)).any()
+
+
+@pytest.mark.parametrize("contrasts", [None, "contr.sum"])
+def test_columns_by_name(auto, contrasts):
+    data = auto.assign(made=auto.origin.map({1: "US", 2: "Europe", 3: "Japan"}))
+    columns = make_column_transformer((StandardScaler(), ["weight"]), (OneHotEncoder(), ["made"]))
+    pipeline, plan = make_pipeline(columns, Ridge(30)), rp.kfold(4, seed=1)
+    fit = rp.learner(pipeline, "mpg ~ made + weight", data, contrasts=contrasts)
+    want = cross_val_predict(pipeline, data, data.mpg, cv=plan)
+    assert rp.assess(fit, plan).predictions == pytest.approx(want)
+    assert fit.predict(data[:20]) == pytest.approx(pipeline.fit(data, data.mpg).predict(data[:20]))
+
+
+def test_weights_reach_the_last_step(auto):
+    want = rp.lm("mpg ~ weight", auto, weights="year").fitted
+    nested = make_pipeline(StandardScaler(), make_pipeline(StandardScaler(), LinearRegression()))
+    search = GridSearchCV(nested, {"standardscaler__with_std": [True]}, cv=2)
+    for estimator in (nested, search, make_pipeline(StandardScaler(), search)):
+        fit = rp.learner(estimator, "mpg ~ weight", auto, weights="year")
+        assert fit.fitted == pytest.approx(want)
+
+
+def test_a_classifier_that_takes_only_numbered_classes(auto):
+    class Numbered(LogisticRegression):
+        def fit(self, X, y):
+            if list(np.unique(y)) != list(range(len(set(y)))):
+                raise ValueError("Invalid classes inferred from unique values of `y`.")
+            return super().fit(X, y)
+
+    # One training set lacks the middle class.
+    data = auto.assign(made=np.where(np.arange(392) == 0, "b", np.where(auto.origin > 1, "a", "c")))
+    fits = (rp.learner(e(), "made ~ scale(weight)", data) for e in (Numbered, LogisticRegression))
+    got, want = (rp.assess(fit, rp.kfold(3), seed=1).predictions for fit in fits)
+    assert got == pytest.approx(want)

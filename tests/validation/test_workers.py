@@ -39,6 +39,12 @@ def test_results_do_not_depend_on_the_workers(mtcars):
     assert everything(mtcars, 2) == everything(mtcars, 1)
 
 
+def test_the_multiprocessing_backend(mtcars):
+    want = everything(mtcars, 1)
+    with joblib.parallel_config(backend="multiprocessing"):
+        assert everything(mtcars, 2) == want
+
+
 def test_random_callbacks_get_a_stream_for_each_split():
     def draws(n_jobs):
         rows = np.arange(6)

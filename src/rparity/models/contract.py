@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -148,6 +148,9 @@ class Model:
     caveats: tuple[str, ...] = ()
     #: For a procedure, the names of all that it chooses among, such as terms.
     choices: tuple[str, ...] | None = None
+    #: What a prediction is: a "mean" or probability; or, from a classifier that has no
+    #: probabilities, a "rank" that is higher for class 1, or only the "class" that it chose.
+    gives: Literal["mean", "rank", "class"] = "mean"
 
     def __init__(self, y: ArrayLike, *, classes: Sequence[str] | None = None) -> None:
         self.y, self.classes = as_floats("y", y), None if classes is None else tuple(classes)

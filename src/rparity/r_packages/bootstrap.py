@@ -22,7 +22,7 @@ from rparity.typing import Data, Vector
 from rparity.validation.assess import score, warn_of_rows_never_held_out
 from rparity.validation.engine import run, uses_workers
 from rparity.validation.losses import Custom, LossLike, as_loss, zero_one
-from rparity.validation.plans import Seed
+from rparity.validation.plans.base import MOST_REPEATS, Seed
 from rparity.validation.plans.bootstrap import Bootstrap
 
 
@@ -194,7 +194,7 @@ def bootpred(
     True
     """
     model = CallbackModel(x, y, theta_fit, theta_predict, passed_to_theta_fit)
-    plan, rng = Bootstrap(repeats=whole_number("nboot", nboot, 1)), stream(seed)
+    plan, rng = Bootstrap(repeats=whole_number("nboot", nboot, 1, MOST_REPEATS)), stream(seed)
     loss = as_loss(err_meas, "err_meas")
     is_numeric = model.y.dtype.kind in "biuf"
     if loss == zero_one and not (is_numeric and 0 <= model.y.min() <= model.y.max() <= 1):

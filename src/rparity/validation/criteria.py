@@ -11,6 +11,7 @@ import pandas as pd
 
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError, InputTypeError, real_number
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Assessable, Likelihood
 from rparity.models.glm.arguments import as_family
 from rparity.validation.fit_arguments import FitLike, as_model, as_models
@@ -43,6 +44,7 @@ class Criteria(Printable):
         return aligned([name, number(value)] for name, value in vars(self).items())
 
 
+@checks_keywords
 def criteria(
     fit: FitLike | Mapping[Any, FitLike], *, sigma2: float | None = None
 ) -> Criteria | pd.DataFrame:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -186,7 +187,23 @@ def _execute(tasks: Iterable[_Task[Score]], n_jobs: int | None) -> Iterable[list
         return map(_Task.perform, tasks)
     from joblib import Parallel, delayed
 
-    return Parallel(n_jobs, return_as="generator")(delayed(_perform_on_worker)(t) for t in tasks)
+    try:
+        parallel = Parallel(n_jobs, return_as="generator")
+    except ValueError:
+        return _execute_in_rounds(iter(tasks), n_jobs)
+    return parallel(delayed(_perform_on_worker)(task) for task in tasks)
+
+
+def _execute_in_rounds(
+    tasks: Iterator[_Task[Score]], n_jobs: int | None
+) -> Iterator[list[Scored[Score]]]:
+    """For a backend such as "multiprocessing", which streams no results and pickles no lambda."""
+    from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
+
+    with Parallel(n_jobs) as parallel:
+        while batch := list(islice(tasks, 8 * effective_n_jobs(n_jobs))):
+            wrapped = (wrap_non_picklable_objects(task, keep_wrapper=False) for task in batch)
+            yield from parallel(delayed(_perform_on_worker)(task) for task in wrapped)
 
 
 def _perform_on_worker(task: _Task[Score]) -> list[Scored[Score]]:

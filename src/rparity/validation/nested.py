@@ -19,6 +19,7 @@ from rparity.progress import progress
 from rparity.rng import RNG
 from rparity.validation.engine import run
 from rparity.validation.losses import Loss
+from rparity.validation.plans.base import MOST_REPEATS
 from rparity.validation.plans.kfold import KFold
 from rparity.validation.scoring import LossScorer
 from rparity.validation.uncertainty import (
@@ -49,7 +50,8 @@ class NestedCV:
         self, assessed: Splits, k: int, level: float, repeats: int, n_jobs: int | None
     ) -> Interval:
         """The interval that goes with an assessment on the k folds `assessed`."""
-        level, repeats, n = checked_level(level), whole_number("repeats", repeats, 1), self.model.n
+        level, n = checked_level(level), self.model.n
+        repeats = whole_number("repeats", repeats, 1, MOST_REPEATS)
         units = n if self.groups is None else int(self.groups.max()) + 1
         if not _FEWEST_FOLDS <= k <= min(_MOST_FOLDS, units // 2):
             k = min(_FEWEST_FOLDS, units // 2)

@@ -13,13 +13,14 @@ from rparity.arrays import FloatArray, chunks
 from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError, whole_number
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.rng import RNG, stream
 from rparity.validation.criteria import noise_variance
 from rparity.validation.engine import walk
 from rparity.validation.fit_arguments import FitLike, as_model
 from rparity.validation.losses import Loss, LossLike, as_loss
-from rparity.validation.plans import Seed
+from rparity.validation.plans.base import MOST_REPEATS, Seed
 from rparity.validation.scoring import row_losses
 
 #: How many other draws each fit is scored on, for a loss whose covariance has no closed form.
@@ -43,6 +44,7 @@ class Optimism(Printable):
         return aligned([list(vars(self)), [loss, *map(number, values)]])
 
 
+@checks_keywords
 def covariance_optimism(
     fit: FitLike,
     *,
@@ -90,9 +92,13 @@ def covariance_optimism(
     >>> round(rp.covariance_optimism(fit, draws=2000, seed=1).optimism, 1)
     0.2
     """
-    model, draws, rng = as_model(fit), whole_number("draws", draws, 2), stream(seed)
+    model, draws, rng = as_model(fit), whole_number("draws", draws, 2, MOST_REPEATS), stream(seed)
     measure = as_loss(loss).suited_to(model)
     training = float(row_losses(measure, model.y, model.fitted, "all rows").mean())
+    if model.gives != "mean":
+        raise InputError(
+            "This classifier has no probabilities to simulate from. Use assess with rp.bootstrap()."
+        )
     distribution = _distribution(model)
     scale = (
         1.0 if distribution in ("classes", "binomial", "poisson") else noise_variance(fit, sigma2)

@@ -1,4 +1,4 @@
-"""Arguments that give one value a row: fold labels, groups, strata and importance weights."""
+"""Arguments that list rows, or give one value a row: labels, groups, strata and importance."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from rparity.arrays import AnyArray, FloatArray, IntArray, as_floats, unmasked
 from rparity.data.frames import as_factor
 from rparity.errors import InputError, InputTypeError
 from rparity.models.contract import Model
+from rparity.rng import refuse_counted_from_one
 
 
 def own_copy(name: str, values: Any) -> AnyArray | pd.Categorical:
@@ -21,7 +22,10 @@ def own_copy(name: str, values: Any) -> AnyArray | pd.Categorical:
         )
     if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
         return pd.Categorical(values).copy()
-    array = np.array(unmasked(values))
+    try:
+        array = np.array(unmasked(values))
+    except ValueError:
+        raise InputError(f"{name} must have one value a row, not lists of them.") from None
     if array.ndim != 1:
         raise InputError(f"{name} must have one value a row; got shape {array.shape}.")
     return array
@@ -36,6 +40,22 @@ def on_rows_used(name: str, values: Any, model: Model) -> Any:
         used = f", of which the fit used {model.n}" if model.n != in_data else ""
         raise InputError(f"{name} has {len(values)} values, but the data has {in_data} rows{used}.")
     return values
+
+
+def positions(name: str, rows: Any, n: int | None = None) -> IntArray:
+    """The argument `name` as 0-based positions among n rows."""
+    refuse_counted_from_one(name, rows)
+    rows = np.asarray(own_copy(name, rows))
+    is_listed = rows.dtype.kind in "iu" and len(rows) > 0
+    if not (is_listed and rows.min() >= 0 and (n is None or rows.max() < n)):
+        end = "on" if n is None else f"to {n - 1}"
+        raise InputError(f"{name} must be a non-empty list of positions from 0 {end}.")
+    return rows.astype(np.intp)
+
+
+def among_rows_used(rows: IntArray, used: IntArray) -> IntArray:
+    """Positions in the data as positions among the rows `used`, without those left out."""
+    return np.arange(len(used)).repeat(np.bincount(rows, minlength=used.max() + 1)[used])
 
 
 def label_codes(name: str, values: Any) -> tuple[IntArray, AnyArray]:

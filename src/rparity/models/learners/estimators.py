@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from rparity.arrays import AnyArray, FloatArray
+from rparity.arrays import AnyArray, FloatArray, IntArray
 from rparity.errors import InputTypeError
 from rparity.portable import Portable
 
@@ -25,11 +25,23 @@ class ScikitLearnEstimator(Protocol):
 EstimatorLike: TypeAlias = ScikitLearnEstimator | Sequence[Callable[..., Any]]
 
 
+class Fitted(NamedTuple):
+    """A fitted black box."""
+
+    model: Any
+    #: For a classifier: the classes that it was shown, and the label that it saw for each.
+    classes: IntArray | None = None
+    labels: AnyArray | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """A scikit-learn estimator. A classifier sees the classes as `labels`, not as codes."""
+    """A scikit-learn estimator."""
 
     template: Any
+    #: For a classifier, the number of classes.
+    n_classes: int = 0
+    #: The label that it sees for each class. None numbers the classes of each fit from 0.
     labels: AnyArray | None = None
 
     @property
@@ -42,37 +54,101 @@ class Estimator:
 
         return is_classifier(self.template)
 
-    def fit(self, x: FloatArray, y: AnyArray, seed: int, weights: FloatArray | None) -> Any:
+    @cached_property
+    def named_columns(self) -> frozenset[str] | None:
+        """The names by which its `ColumnTransformer`s pick columns; None if it needs no names."""
+        from sklearn.compose import ColumnTransformer
+
+        pickers = (part for part in _parts(self.template) if isinstance(part, ColumnTransformer))
+        picks = [columns for picker in pickers for _, _, columns in picker.transformers]
+        listed = (
+            [p.start, p.stop] if isinstance(p, slice) else np.ravel(p).tolist() for p in picks
+        )
+        names = frozenset(name for pick in listed for name in pick if isinstance(name, str))
+        return names if names or any(map(callable, picks)) else None
+
+    def gives(self, fitted: Fitted) -> Literal["mean", "rank", "class"]:
+        if not self.n_classes or hasattr(fitted.model, "predict_proba"):
+            return "mean"
+        ranks = self.n_classes == 2 and hasattr(fitted.model, "decision_function")
+        return "rank" if ranks else "class"
+
+    def fit(self, x: Any, y: AnyArray, seed: int, weights: FloatArray | None) -> Fitted:
         from sklearn.base import clone
 
-        estimator = clone(self.template)
-        estimator.set_params(**dict.fromkeys(self._unseeded, seed))
-        # A pipeline takes its last step's arguments under that step's name.
-        step = f"{estimator.steps[-1][0]}__" if hasattr(estimator, "steps") else ""
-        keywords = {} if weights is None else {f"{step}sample_weight": weights}
-        estimator.fit(x, y if self.labels is None else self.labels[y], **keywords)
-        return estimator
+        estimator, classes, labels = clone(self.template), None, None
+        if self._is_random:
+            for part in filter(_lacks_seed, _parts(estimator)):
+                part.random_state = seed
+        if self.n_classes:
+            classes, positions = np.unique(y, return_inverse=True)
+            labels = np.arange(len(classes)) if self.labels is None else self.labels[classes]
+            y = labels[positions]
+        estimator.fit(x, y, **({} if weights is None else {_weight_keyword(estimator): weights}))
+        return Fitted(estimator, classes, labels)
 
-    def predict(self, fitted: Any, x: FloatArray, decide: bool) -> Any:
-        """Numbers; or a classifier's probabilities, or if it must `decide`, its classes."""
-        if self.labels is None:
-            return fitted.predict(x)
-        if decide or not hasattr(fitted, "predict_proba"):
-            return self._codes(fitted.predict(x))
+    def predict(self, fitted: Fitted, x: Any, decide: bool) -> Any:
+        """Numbers; or a classifier's probabilities or ranks, or to `decide`, its classes."""
+        model, gives = fitted.model, self.gives(fitted)
+        if not self.n_classes:
+            return model.predict(x)
+        if decide or gives == "class":
+            return _classes_of(fitted, model.predict(x))
+        order = _classes_of(fitted, model.classes_)
+        if gives == "rank":
+            # scikit-learn's score is for the last of its sorted labels, which may be our first.
+            return np.ravel(model.decision_function(x)) * (1 if order[-1] else -1)
         # A training set may lack a class.
-        probabilities = np.zeros((len(x), len(self.labels)))
-        probabilities[:, self._codes(fitted.classes_)] = fitted.predict_proba(x)
+        probabilities = np.zeros((len(x), self.n_classes))
+        probabilities[:, order] = model.predict_proba(x)
         return probabilities
 
-    def _codes(self, labels: AnyArray) -> AnyArray:
-        assert self.labels is not None
-        order = np.argsort(self.labels)
-        return order[np.searchsorted(self.labels, np.ravel(labels), sorter=order)]
-
     @cached_property
-    def _unseeded(self) -> list[str]:
-        parameters = self.template.get_params().items()
-        return [key for key, value in parameters if key.endswith("random_state") and value is None]
+    def _is_random(self) -> bool:
+        return any(map(_lacks_seed, _parts(self.template)))
+
+
+def _classes_of(fitted: Fitted, labels: AnyArray) -> IntArray:
+    assert fitted.classes is not None
+    assert fitted.labels is not None
+    order = np.argsort(fitted.labels)
+    return fitted.classes[order[np.searchsorted(fitted.labels, np.ravel(labels), sorter=order)]]
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """An estimator and all that its parameters hold: steps, splitters, the entries of a grid."""
+    yield value
+    if isinstance(value, type):
+        return
+    inner = value.get_params(deep=False) if hasattr(value, "get_params") else value
+    if isinstance(inner, Mapping | list | tuple):
+        for item in inner.values() if isinstance(inner, Mapping) else inner:
+            yield from _parts(item)
+
+
+def _lacks_seed(part: Any) -> bool:
+    return getattr(part, "random_state", 0) is None
+
+
+def _weight_keyword(estimator: Any) -> str:
+    """The keyword under which weights reach the last step of pipelines and searches."""
+    from sklearn import get_config
+
+    if not get_config()["enable_metadata_routing"]:
+        if hasattr(estimator, "steps"):
+            name, last = estimator.steps[-1]
+            return f"{name}__{_weight_keyword(last)}"
+        for wrapped in ("estimator", "regressor"):
+            inner = getattr(estimator, wrapped, None)
+            if inner is not None and not _takes_weights(estimator):
+                return _weight_keyword(inner)
+    return "sample_weight"
+
+
+def _takes_weights(estimator: Any) -> bool:
+    from sklearn.utils.validation import has_fit_parameter
+
+    return bool(has_fit_parameter(estimator, "sample_weight"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +158,21 @@ class Functions:
     fit_function: Portable
     predict_function: Portable
     classifies = False
+    named_columns = None
 
     @property
     def name(self) -> str:
         return self.fit_function.name
 
-    def fit(self, x: FloatArray, y: AnyArray, seed: int, weights: FloatArray | None) -> Any:
-        return self.fit_function(x, y, **({} if weights is None else {"sample_weight": weights}))
+    def gives(self, fitted: Fitted) -> Literal["mean"]:
+        return "mean"
 
-    def predict(self, fitted: Any, x: FloatArray, decide: bool) -> Any:
-        return self.predict_function(fitted, x)
+    def fit(self, x: Any, y: AnyArray, seed: int, weights: FloatArray | None) -> Fitted:
+        keywords = {} if weights is None else {"sample_weight": weights}
+        return Fitted(self.fit_function(x, y, **keywords))
+
+    def predict(self, fitted: Fitted, x: Any, decide: bool) -> Any:
+        return self.predict_function(fitted.model, x)
 
 
 def as_black_box(estimator: Any) -> Estimator | Functions:

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray
+from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.data.frames import Factor, as_factor
 from rparity.data.splits import Splits, fingerprint
 from rparity.display import Printable, counted
-from rparity.errors import InputError, whole_number
+from rparity.errors import InputError, InputTypeError, whole_number
 from rparity.formula import ModelFrame, model_frame
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Model, SplitPredictions, Wanted, as_predictions
 from rparity.models.learners.estimators import (
     Estimator,
     EstimatorLike,
+    Fitted,
     Functions,
     as_black_box,
     labels_of,
 )
+from rparity.models.learners.features import features
 from rparity.models.updating import FitCall
 from rparity.portable import CloudPickled
 from rparity.rng import RNG, standing_in
@@ -29,6 +32,7 @@ from rparity.typing import Contrasts, Data, RowArgument
 from rparity.user_code import blaming, gathering_warnings
 
 
+@checks_keywords
 def learner(
     estimator: EstimatorLike,
     formula: str,
@@ -46,7 +50,8 @@ def learner(
     estimator
         A scikit-learn estimator, which is cloned for each fit; or a pair of functions
         `fit(X, y)` and `predict(model, X)`. `X` is the formula's model matrix without the
-        intercept. A classifier sees the classes' own labels. The functions see them as 0, 1, ...
+        intercept, with its names if a `ColumnTransformer` asks for them.
+        A classifier sees the classes' own labels. The functions see them as 0, 1, ...
         in the order of their levels, and `predict` returns a class, the probability of class 1,
         or one probability a class.
     formula, data, subset, contrasts
@@ -108,62 +113,80 @@ class LearnerModel(Model):
                 )
             self.y, self.classes = response.codes.astype(float), response.levels
             if isinstance(box, Estimator) and box.classifies:
-                self.box = replace(box, labels=labels_of(response.levels))
+                self.box = replace(box, n_classes=len(self.classes), labels=labels_of(self.classes))
         else:
             self.y = response
-        self.trained = self.train(frame.matrix, self.y, np.arange(self.n), "all rows")
+        self.trained = self._train_on_all_rows()
+        self.gives = self.box.gives(self.trained.fitted)
+
+    def _train_on_all_rows(self) -> _Trained:
+        arguments = (self.frame, self.y, np.arange(self.n), "all rows")
+        try:
+            return self.train(*arguments)
+        except ValueError as refusal:
+            if not (isinstance(self.box, Estimator) and self.box.classifies):
+                raise
+            # Some classifiers, XGBoost's among them, take only classes numbered from 0.
+            self.box = replace(self.box, labels=None)
+            try:
+                return self.train(*arguments)
+            except ValueError:
+                raise refusal from None
 
     @cached_property
     def fitted(self) -> FloatArray:
-        return self.apply(self.trained, self.frame.matrix, "all rows")
+        return self.apply(self.trained, self.frame, self.frame.matrix, "all rows")
 
     @cached_property
     def decided(self) -> FloatArray:
-        return self.apply(self.trained, self.frame.matrix, "all rows", decide=True)
+        return self.apply(self.trained, self.frame, self.frame.matrix, "all rows", decide=True)
 
     def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
+        if wanted is Wanted.COEFFICIENTS:
+            raise InputTypeError("A learner has no coefficients.")
         ((_, frame),) = self.frame.by_training_set(split, wanted is not Wanted.HELD_OUT)
-        name, test, matrix = split.name(0), split.test_rows, frame.matrix
+        name, test = split.name(0), split.test_rows
 
         def answer(decide: bool) -> SplitPredictions:
             if wanted is Wanted.HELD_OUT:
-                return SplitPredictions(self.apply(trained, matrix[test], name, decide))
-            everywhere = self.apply(trained, matrix, name, decide)
+                held_out = self.apply(trained, frame, frame.matrix[test], name, decide)
+                return SplitPredictions(held_out)
+            everywhere = self.apply(trained, frame, frame.matrix, name, decide)
             return SplitPredictions(everywhere[test], everywhere[None])
 
         with gathering_warnings() as warned:
-            trained = self.train(matrix, self.y, split.train(0), name)
+            trained = self.train(frame, self.y, split.train(0), name)
             predictions = answer(decide=False)
-        decide = partial(answer, decide=True) if self.box.classifies else None
+        decide = cache(partial(answer, decide=True)) if self.box.classifies else None
         return replace(predictions, warnings=warned, decide=decide)
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
-        matrix, rows = self.frame.matrix, np.arange(self.n)
-        fits = (self.train(matrix, y, rows, "all rows") for y in responses)
-        return np.array([self.apply(fitted, matrix, "all rows") for fitted in fits])
+        frame, rows = self.frame, np.arange(self.n)
+        fits = (self.train(frame, y, rows, "all rows") for y in responses)
+        return np.array([self.apply(fit, frame, frame.matrix, "all rows") for fit in fits])
 
-    def train(self, matrix: FloatArray, y: FloatArray, rows: IntArray, name: str) -> _Trained:
-        seed, features = fingerprint(rows, self.seed), self._features(matrix[rows])
-        weights = None if self.weights is None else self.weights[rows]
+    def train(self, frame: ModelFrame, y: FloatArray, rows: IntArray, name: str) -> _Trained:
+        """Fit the black box to some rows of the frame. `name` names them in an error."""
+        seed, x = fingerprint(rows, self.seed), frame.matrix[rows]
+        weights = None if frame.weights is None else frame.weights[rows]
         target = y[rows].astype(np.intp) if self.classes else y[rows]
         with blaming(f"the learner's fit on {name}"), standing_in(RNG(seed)):
-            return _Trained(self.box.fit(features, target, seed, weights), seed)
+            x = features(frame, x, self.box.named_columns)
+            return _Trained(self.box.fit(x, target, seed, weights), seed)
 
     def apply(
-        self, trained: _Trained, matrix: FloatArray, name: str, decide: bool = False
+        self, trained: _Trained, frame: ModelFrame, x: FloatArray, name: str, decide: bool = False
     ) -> FloatArray:
+        """Predict rows `x` of a model matrix that is laid out as the frame's."""
         with blaming(f"the learner's predict on {name}"), standing_in(RNG(trained.seed // 2)):
-            features = self._features(matrix)
-            given = self.box.predict(trained.model, features, decide) if len(matrix) else []
-            return as_predictions(given, len(matrix), len(self.classes or ()))
-
-    def _features(self, matrix: FloatArray) -> FloatArray:
-        return np.array(matrix[:, int(self.frame.intercept) :], order="C")
+            x = features(frame, x, self.box.named_columns)
+            given = self.box.predict(trained.fitted, x, decide) if len(x) else []
+            return as_predictions(given, len(x), len(self.classes or ()))
 
 
 @dataclass(frozen=True)
 class _Trained(CloudPickled):
-    model: Any
+    fitted: Fitted
     seed: int
 
 
@@ -177,7 +200,7 @@ class LearnerFit(Printable, Fit):
     @property
     def estimator(self) -> Any:
         """The fitted clone, or what the `fit` function returned."""
-        return self._learner.trained.model
+        return self._learner.trained.fitted.model
 
     @property
     def classes(self) -> tuple[str, ...] | None:
@@ -190,13 +213,23 @@ class LearnerFit(Printable, Fit):
         frame = self._learner.frame
         return frame.column_names[int(frame.intercept) :]
 
+    @property
+    def fitted(self) -> FloatArray:
+        """What `predict` gives for the rows used."""
+        learner = self._learner
+        return read_only(learner.fitted if learner.gives == "mean" else learner.decided)
+
     def predict(self, newdata: Data | None = None) -> FloatArray:
-        """Numbers, P(class 1), or rows of class probabilities; NaN where a value is missing."""
+        """Numbers, P(class 1), or rows of class probabilities; NaN where a value is missing.
+
+        A classifier without `predict_proba` puts all weight on the class that it chooses.
+        """
         if newdata is None:
             return self.fitted.copy()
-        matrix, _ = self._learner.frame.new_matrix(newdata)
-        complete = ~np.isnan(matrix).any(axis=1)
-        known = self._learner.apply(self._learner.trained, matrix[complete], "newdata")
+        learner, frame = self._learner, self._learner.frame
+        matrix, _ = frame.new_matrix(newdata)
+        complete, decide = ~np.isnan(matrix).any(axis=1), learner.gives != "mean"
+        known = learner.apply(learner.trained, frame, matrix[complete], "newdata", decide)
         predictions = np.full((len(matrix), *known.shape[1:]), np.nan)
         predictions[complete] = known
         return predictions

@@ -6,6 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -20,6 +21,8 @@ from rparity.typing import Vector
 from rparity.validation.row_arguments import label_codes, on_rows_used, own_copy
 
 Seed = int | RNG | None
+#: The most repeats, resamples or simulated responses of one call.
+MOST_REPEATS = 1_000_000
 IntervalKind = Literal["nested", "held_out"] | None
 
 
@@ -122,12 +125,13 @@ class Plan(Printable, ABC):
         """Yield the 0-based training and test rows of each split."""
         n = row_count(X)
         for splits in self._for_arrays(n, y, groups).draw(n, None):
-            for j in range(len(splits)):
+            # The rows that are kept to assess must take no part in scikit-learn's choice.
+            for j in range(1 if self.is_three_way else len(splits)):
                 yield splits.train(j), splits.test(j)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """The number of splits."""
-        return self.count(0)
+        return 1 if self.is_three_way else self.count(0)
 
     def get_metadata_routing(self) -> Any:
         """Ask scikit-learn for the groups, where its metadata routing is on."""
@@ -207,16 +211,21 @@ def plan_settings(
         raise InputTypeError(
             f"seeds must list one seed a repeat; got {seeds!r}. For one, use seed=."
         )
-    listed = copy.deepcopy((() if seed is None else (seed,)) if seeds is None else tuple(seeds))
+    given = (() if seed is None else (seed,)) if seeds is None else seeds
+    listed = tuple(islice(given, MOST_REPEATS + 1))
+    whole_number("The number of seeds", len(listed), maximum=MOST_REPEATS)
     if seeds is not None and (seed is not None or repeats not in (None, len(listed)) or not listed):
         raise InputError("seeds gives one seed a repeat; leave out seed and repeats.")
     for each in listed:
-        stream(each)
+        if not (type(each) is int and abs(each) < 2**31):
+            stream(each)
+    if repeats is not None:
+        repeats = whole_number("repeats", repeats, 1, MOST_REPEATS)
     if strata is not None and not isinstance(strata, bool):
         strata = own_copy("strata", strata)
     return {
-        "repeats": max(len(listed), 1) if repeats is None else whole_number("repeats", repeats, 1),
+        "repeats": repeats or max(len(listed), 1),
         "groups": None if groups is None else own_copy("groups", groups),
         "strata": None if strata is False else strata,
-        "seeds": listed,
+        "seeds": copy.deepcopy(listed),
     }

@@ -9,9 +9,10 @@ import numpy as np
 from rparity.data.splits import Splits, other_rows
 from rparity.display import counted
 from rparity.errors import whole_number
+from rparity.keywords import checks_keywords
 from rparity.rng import RNG
 from rparity.typing import Vector
-from rparity.validation.plans.base import Plan, Seed, plan_settings
+from rparity.validation.plans.base import MOST_REPEATS, Plan, Seed, plan_settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +31,7 @@ class Bootstrap(Plan):
         return f"bootstrap, {counted(self.repeats, 'resample')}"
 
 
+@checks_keywords
 def bootstrap(resamples: int = 200, *, groups: Vector | None = None, seed: Seed = None) -> Plan:
     """Train on `sample(1:n, replace = TRUE)`, as `bootpred` does, and hold out the other rows.
 
@@ -56,5 +58,7 @@ def bootstrap(resamples: int = 200, *, groups: Vector | None = None, seed: Seed 
     (array([0, 3, 0, 1, 4]), array([2]))
     """
     return Bootstrap(
-        **plan_settings(whole_number("resamples", resamples, 1), groups, None, seed, None)
+        **plan_settings(
+            whole_number("resamples", resamples, 1, MOST_REPEATS), groups, None, seed, None
+        )
     )

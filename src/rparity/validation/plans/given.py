@@ -9,15 +9,22 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from rparity.arrays import AnyArray, IntArray
 from rparity.data.splits import Splits
-from rparity.errors import InputError, InputTypeError
+from rparity.errors import InputError, InputTypeError, whole_number
 from rparity.models.contract import Model
 from rparity.rng import RNG, stream
 from rparity.typing import Vector
-from rparity.validation.plans.base import Plan, Seed
-from rparity.validation.row_arguments import label_codes, on_rows_used
+from rparity.validation.plans.base import MOST_REPEATS, Plan, Seed
+from rparity.validation.row_arguments import (
+    among_rows_used,
+    label_codes,
+    on_rows_used,
+    own_copy,
+    positions,
+)
 
 
 class Splitter(Protocol):
@@ -45,24 +52,28 @@ def bound_plan(plan: Any, model: Model, groups: Any, seed: Seed) -> Plan:
             "plan must be a plan such as rp.kfold(10), one fold label a row, or a scikit-learn "
             f"splitter such as KFold(10); got {plan!r}."
         )
-    groups = model.groups if groups is None else on_rows_used("groups", groups, model)
-    groups = None if groups is None else label_codes("groups", groups)[0]
+    labels = model.groups if groups is None else on_rows_used("groups", groups, model)
+    groups = None if labels is None else label_codes("groups", labels)[0]
     # PredefinedSplit lists the rows of the data, whatever it is asked to split.
     if len(getattr(plan, "test_fold", ())) == model.n_given != model.n:
         plan = plan.split()
     given: Plan
     if hasattr(plan, "split"):
         y = model.y.astype(np.intp) if model.classes else model.y
-        given = GivenSplits.from_splitter(_seeded(plan, seed), y, groups)
+        given = GivenSplits.from_splitter(_seeded(plan, seed), y, labels)
     else:
         plan = plan if hasattr(plan, "__len__") else list(plan)
-        if isinstance(plan, list | tuple) and plan and isinstance(plan[0], list | tuple):
+        if isinstance(plan, list | tuple) and plan and _is_list(plan[0]):
             given = GivenSplits(_read_pairs(plan, model.n_given, model.rows), groups=groups)
         else:
             given = GivenFolds.of("plan", plan, model)
     if groups is not None:
-        _check_groups_stay_whole(given.draw(model.n, None), groups)
+        check_groups_stay_whole(given.draw(model.n, None), groups)
     return replace(given, groups=groups)
+
+
+def _is_list(value: Any) -> bool:
+    return np.iterable(value) and not isinstance(value, str | bytes)
 
 
 def _seeded(splitter: Any, seed: Seed) -> Any:
@@ -84,6 +95,16 @@ class GivenFolds(Plan):
 
     @classmethod
     def of(cls, argument: str, labels: Any, model: Model) -> GivenFolds:
+        labels = own_copy(argument, labels)
+        is_mask = pd.api.types.infer_dtype(np.asarray(labels[:100])) == "boolean"
+        are_rows = labels.dtype.kind in "iu" and 2 < len(labels) < model.n
+        are_rows = are_rows and len(set(labels)) == len(labels)
+        if is_mask or are_rows:
+            raise InputError(
+                f"{argument} looks like the training rows, but here each label makes a fold. To "
+                f"train on them and hold out the rest, use the plan rp.holdout"
+                + ("(mask). For two folds, pass mask.astype(int)." if is_mask else "(rows).")
+            )
         return cls(*label_codes(argument, on_rows_used(argument, labels, model)))
 
     def splits_per_repeat(self, n: int) -> int:
@@ -111,15 +132,20 @@ class GivenSplits(Plan):
     pieces: Sequence[Splits]
     splitter: Any = None
     y: AnyArray | None = None
+    #: The groups as the user gave them. A splitter deals them out in its own order of labels.
+    labels: AnyArray | None = None
     pooling, no_interval = "rows", GIVEN_FOLDS_HAVE_NO_INTERVAL
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "repeats", _count_repeats(self.pieces))
 
     @classmethod
-    def from_splitter(cls, splitter: Any, y: AnyArray, groups: IntArray | None) -> GivenSplits:
-        pairs = splitter.split(np.zeros((len(y), 1)), y, groups)
-        return cls(_read_pairs(pairs, len(y), np.arange(len(y))), splitter, y, groups=groups)
+    def from_splitter(cls, splitter: Any, y: AnyArray, labels: Any) -> GivenSplits:
+        groups = None if labels is None else label_codes("groups", labels)[0]
+        labels = None if labels is None else np.asarray(labels)
+        pairs = splitter.split(np.zeros((len(y), 1)), y, labels)
+        pieces = _read_pairs(pairs, len(y), np.arange(len(y)))
+        return cls(pieces, splitter, y, labels, groups=groups)
 
     def splits_per_repeat(self, n: int) -> int:
         return len(self.pieces) // self.repeats
@@ -130,8 +156,8 @@ class GivenSplits(Plan):
                 "Listed splits cannot be drawn again inside a training set. Tune with a plan such "
                 "as rp.kfold(10), with fold labels, or with a scikit-learn splitter."
             )
-        groups = None if self.groups is None else label_codes("groups", self.groups[rows])[0]
-        return self.from_splitter(self.splitter, self.y[rows], groups)
+        labels = None if self.labels is None else self.labels[rows]
+        return self.from_splitter(self.splitter, self.y[rows], labels)
 
     def draw(self, n: int, seed: Seed) -> Iterator[Splits]:
         return iter(self.pieces)
@@ -146,16 +172,14 @@ def _read_pairs(pairs: Iterable[Any], n_given: int, used: IntArray) -> list[Spli
     pieces, n = [], len(used)
     all_used = np.array_equal(used, np.arange(n_given))
     for j, pair in enumerate(pairs):
-        parts = [np.array(rows) for rows in pair]
-        if len(parts) != 2 or not all(_are_rows(rows, n_given) for rows in parts):
+        whole_number("The number of splits", j + 1, maximum=MOST_REPEATS)
+        if not (_is_list(pair) and len(pair := list(pair)) == 2 and all(map(_is_list, pair))):
             raise InputError(
                 f"Split {j} must be a pair (training rows, test rows), each a non-empty list of "
                 f"positions from 0 to {n_given - 1}."
             )
-        train, test = (
-            rows if all_used else np.arange(n).repeat(np.bincount(rows, minlength=n_given)[used])
-            for rows in (part.astype(np.intp) for part in parts)
-        )
+        parts = (positions(f"Each part of split {j}", rows, n_given) for rows in pair)
+        train, test = (rows if all_used else among_rows_used(rows, used) for rows in parts)
         if not (len(train) and len(test)):
             raise InputError(f"The fit left out all training rows, or all test rows, of split {j}.")
         piece = Splits.of(n, [test], first=j, noun="split")
@@ -170,11 +194,6 @@ def _read_pairs(pairs: Iterable[Any], n_given: int, used: IntArray) -> list[Spli
     return pieces
 
 
-def _are_rows(rows: AnyArray, n: int) -> bool:
-    listed = rows.ndim == 1 and rows.dtype.kind in "iu" and len(rows) > 0
-    return listed and 0 <= rows.min() <= rows.max() < n
-
-
 def _count_repeats(pieces: Sequence[Splits]) -> int:
     """The fewest equal runs of splits in which no row is held out twice, else one a split."""
     tests = [piece.test_rows for piece in pieces]
@@ -184,11 +203,20 @@ def _count_repeats(pieces: Sequence[Splits]) -> int:
     return repeats if not extra and all(np.bincount(run).max() == 1 for run in runs) else len(tests)
 
 
-def _check_groups_stay_whole(pieces: Iterable[Splits], groups: IntArray) -> None:
+def check_groups_stay_whole(pieces: Iterable[Splits], groups: IntArray) -> None:
+    """Refuse a split that has rows of one group on both of its sides."""
+    sizes = np.bincount(groups)
     for splits in pieces:
-        for j in range(len(splits)):
-            if np.isin(groups[splits.test(j)], groups[splits.train(j)]).any():
-                raise InputError(
-                    f"{splits.name(j).capitalize()} trains on rows of a group that it holds out. "
-                    "Use a plan that keeps groups whole, such as rp.kfold(10) or GroupKFold."
-                )
+        if splits.train_rows is None:
+            # All other rows train, so a split must hold out the whole of each group it touches.
+            cells = splits.test_owners * len(sizes) + groups[splits.test_rows]
+            cells, held_out = np.unique(cells, return_counts=True)
+            broken = (cells[held_out < sizes[cells % len(sizes)]] // len(sizes)).tolist()
+        else:
+            sides = ((groups[splits.test(j)], groups[splits.train(j)]) for j in range(len(splits)))
+            broken = [j for j, (test, train) in enumerate(sides) if np.isin(test, train).any()]
+        if broken:
+            raise InputError(
+                f"{splits.name(broken[0]).capitalize()} trains on rows of a group that it holds "
+                "out. Use a plan that keeps groups whole, such as rp.kfold(10) or GroupKFold."
+            )

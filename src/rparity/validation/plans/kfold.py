@@ -11,6 +11,7 @@ from rparity.arrays import IntArray
 from rparity.data.splits import Splits
 from rparity.display import counted
 from rparity.errors import InputError, whole_number
+from rparity.keywords import checks_keywords
 from rparity.rng import RNG
 from rparity.typing import Vector
 from rparity.validation.plans.base import IntervalKind, Plan, Seed, plan_settings
@@ -44,6 +45,7 @@ class KFold(Plan):
         return f"{self.k}-fold" + (f", {self.repeats} repeats" if self.repeats > 1 else "")
 
 
+@checks_keywords
 def kfold(
     k: int = 10,
     *,

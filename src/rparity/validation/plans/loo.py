@@ -9,6 +9,7 @@ import numpy as np
 
 from rparity.data.splits import Splits
 from rparity.errors import InputError
+from rparity.keywords import checks_keywords
 from rparity.rng import RNG
 from rparity.typing import Vector
 from rparity.validation.plans.base import IntervalKind, Plan, plan_settings, row_count
@@ -46,6 +47,7 @@ class LeaveOneOut(Plan):
         return "leave-one-out"
 
 
+@checks_keywords
 def loo(*, groups: Vector | None = None) -> Plan:
     """Leave out one row at a time, or one of `groups`. It draws nothing.
 

@@ -1,0 +1,55 @@
+"""Answering a keyword in R's spelling with ours."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from rparity.errors import InputTypeError, did_you_mean
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+#: R's names that differ from ours by more than case and punctuation, each with ours.
+_RENAMED = {
+    "glmfit": "formula",
+    "object": "fit",
+    "mod": "fit",
+    "se_fit": "se",
+    "newx": "newdata",
+    "lambda": "lambda_",
+    "nfolds": "k",
+    "cv": "plan",
+    "random_state": "seed",
+    "ncpus": "n_jobs",
+    "parallel": "n_jobs",
+}
+_ADVICE = {"na_action": " Rows with a missing value are always left out."}
+
+
+def checks_keywords(function: _Function) -> _Function:
+    """Make an unknown keyword, such as R's `K=`, an error that names the one to use."""
+    parameters = inspect.signature(function).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return function
+    known = frozenset(parameters)
+
+    @functools.wraps(function)
+    def checked(*args: Any, **keywords: Any) -> Any:
+        if not known.issuperset(keywords):
+            name = next(name for name in keywords if name not in known)
+            ours = [each for each in parameters if each != "self"]
+            raise InputTypeError(
+                f"{function.__name__} has no argument {name!r}.{_advice(name, ours)}"
+            )
+        return function(*args, **keywords)
+
+    return cast(_Function, checked)
+
+
+def _advice(name: str, ours: list[str]) -> str:
+    plain = re.sub(r"(?<=[a-z])(?=[A-Z])|\.", "_", name).lower()
+    for candidate in (plain, _RENAMED.get(plain)):
+        if candidate in ours:
+            return f" Write {candidate}=."
+    return _ADVICE.get(plain) or did_you_mean(plain, ours) or f" It takes {', '.join(ours)}."
