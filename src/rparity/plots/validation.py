@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from rparity.arrays import FloatArray
 from rparity.plots.style import BLUE, GREEN, GREY, RED, dot_style, labelled_axes, plain_text
@@ -25,6 +25,8 @@ def error_curve(
     loo: FloatArray | None = None,
     best: int,
     one_se: int | None = None,
+    band: tuple[float, float] | None = None,
+    score: str = "error",
     label: str,
     xlabel: str,
     ylabel: str,
@@ -43,8 +45,19 @@ def error_curve(
     if loo is not None:
         ax.plot(x[order], loo[order], color=BLUE, linewidth=1.5, label="Leave-one-out")
     if training is not None:
-        ax.plot(x[order], training[order], "--", color="black", linewidth=1, label="Training error")
-    choices = [(best, "o", "black", "Lowest error")]
+        ax.plot(
+            x[order],
+            training[order],
+            "--",
+            color="black",
+            linewidth=1,
+            label=plain_text(f"Training {score}"),
+        )
+    choices = [(best, "o", "black", "Lowest error" if score == "error" else "Best")]
+    if band is not None:
+        ax.axhspan(
+            *band, color=GREEN, alpha=0.15, linewidth=0, label="Band of the one-standard-error rule"
+        )
     if one_se is not None and one_se != best:
         choices.append((one_se, "s", GREEN, "One-standard-error rule"))
     for at, marker, colour, rule in choices:
@@ -55,6 +68,51 @@ def error_curve(
     if shown.min() > 0 and errors.max() > 20 * errors.min():
         ax.set_yscale("log")
     ax.legend(fontsize="small", edgecolor="none", labelspacing=0.8)
+    return ax
+
+
+def split_plot(
+    values: FloatArray,
+    overall: float,
+    training: float,
+    noun: str,
+    ylabel: str,
+    *,
+    title: str,
+    ax: Axes | None = None,
+) -> Axes:
+    """Each split's score, with lines at the overall and the training value."""
+    ax = labelled_axes(ax, noun.capitalize(), ylabel)
+    dots = dot_style(len(values)) | ({"s": 30, "alpha": 1} if len(values) <= 50 else {})
+    ax.scatter(np.arange(len(values)), values, color="#666666", label=f"Each {noun}", **dots)
+    ax.axhline(overall, color=RED, linewidth=2, label=f"Held out: {overall:.4g}")
+    ax.axhline(training, ls="--", color="black", linewidth=1, label=f"Training: {training:.4g}")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_title(plain_text(title), fontsize="medium", pad=24)
+    ax.legend(frameon=False, fontsize="small", ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
+    return ax
+
+
+def difference_plot(
+    names: Sequence[str],
+    scores: FloatArray,
+    *differences: FloatArray,
+    score: str,
+    level: float,
+    title: str,
+    ax: Axes | None = None,
+) -> Axes:
+    """A row for each model. `differences` are those from the best, then their lows and highs."""
+    (centre, low, high), rows = differences, np.arange(len(names))
+    interval = "" if np.isnan(low).all() else f", with its {100 * level:.4g}% interval"
+    ax = labelled_axes(ax, f"{score}: difference from the best{interval}", "")
+    ax.axvline(0, ls="--", color=GREY)
+    ax.hlines(rows, low, high, color=RED, linewidth=2)
+    ax.plot(centre, rows, "o", color=RED)
+    labels = [plain_text(f"{n} ({value:.4g})") for n, value in zip(names, scores, strict=True)]
+    ax.set_yticks(rows, labels)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.set_title(plain_text(title), fontsize="medium")
     return ax
 
 

@@ -10,16 +10,21 @@ import numpy as np
 
 from rparity.arrays import FloatArray
 from rparity.display import Printable, aligned, counted, number
+from rparity.errors import InputError
 from rparity.models.contract import Assessable, Likelihood, Model
 from rparity.selection.choice import (
     ChoosingModel,
     Rule,
+    deciding_metric,
     lowest,
 )
 from rparity.validation.assess import assess_all
 from rparity.validation.assessment import Assessment
 from rparity.validation.criteria import likelihood_of
 from rparity.validation.fit_arguments import FitLike, candidate_label
+from rparity.validation.losses import Losses, name_of_mean
+from rparity.validation.metrics import Metrics
+from rparity.validation.plans import PlanLike
 
 if TYPE_CHECKING:
     pass
@@ -38,7 +43,7 @@ class Selection(Printable, Assessable):
 
     @property
     def best(self) -> Any:
-        """The candidate with the lowest error."""
+        """The candidate with the lowest error, or with the best value of the metric."""
         return self.values[lowest(self.assessments)]
 
     @property
@@ -69,11 +74,25 @@ class Selection(Printable, Assessable):
         """The arguments that `assess` takes from this result, unless it is given others."""
         first = self.assessments[0]
         shared = first._resampling
-        return {"loss": {first.loss: shared.losses[first.loss]}, "importance": shared.importance}
+        loss = {first.loss: shared.losses[first.loss]}
+        return {"loss": loss, "metrics": shared.metrics or None, "importance": shared.importance}
+
+    @property
+    def _metric(self) -> str | None:
+        """The name of the metric that decides, if one does."""
+        return next(iter(self.assessments[0]._metrics), None)
+
+    @property
+    def _axis_label(self) -> str:
+        return self._metric or name_of_mean(self.assessments[0].loss).capitalize()
 
     def _columns(self) -> dict[str, list[float]]:
         _, *others = self.assessments[0]._scores
-        columns = {
+        columns = {}
+        for name in self.assessments[0]._metrics:
+            columns[name] = [a._metrics[name].value for a in self.assessments]
+            columns[f"training_{name}"] = [a._metrics[name].training for a in self.assessments]
+        columns |= {
             "error": [a.error for a in self.assessments],
             "training_error": [a.training_error for a in self.assessments],
         }
@@ -88,20 +107,34 @@ class Selection(Printable, Assessable):
             *(map(number, c) for c in columns.values()),
             strict=True,
         )
+        score = f"{first.loss} loss" if self._metric is None else f"by {self._metric}"
         text = (
-            f"{function}: {first.plan}, on {counted(len(first.y), 'row')}, {first.loss} loss\n"
+            f"{function}: {first.plan}, on {counted(len(first.y), 'row')}, {score}\n"
             f"{aligned([[label, *columns], *cells])}\nBest: {candidate_label(self.best)}"
         )
         if self.final is not None:
-            text += f", with error {number(self.final.error)} on the rows kept to assess"
+            estimate = deciding_metric(self.final)
+            value = number(self.final.error if estimate is None else estimate.value)
+            text += f", with {self._metric or 'error'} {value} on the rows kept to assess"
         return text
 
 
 def assess_candidates(
-    values: Sequence[Any], fits: Sequence[FitLike], *arguments: Any
+    values: Sequence[Any],
+    fits: Sequence[FitLike],
+    plan: PlanLike,
+    loss: Losses | None,
+    metric: Metrics | None,
+    *arguments: Any,
 ) -> tuple[tuple[Any, ...], tuple[Any, ...], tuple[Assessment, ...], Assessment | None]:
-    """The fields of a `Selection`. `arguments` are those of `assess_all`, from the plan on."""
-    assessments, final = assess_all(fits, values, *arguments), None
+    """The fields of a `Selection`. `arguments` are those of `assess_all`, from importance on."""
+    assessments, final = assess_all(fits, values, plan, loss, metric, *arguments), None
+    if (estimate := deciding_metric(assessments[0])) and estimate.metric.better is None:
+        raise InputError(
+            f"Is a lower or a higher {estimate.metric.name} better? Say so, as in "
+            "metric=rp.metrics.custom(function, better='higher')."
+        )
+    lowest(assessments)
     if assessments[0].plan.is_three_way:
         whole, assessments = assessments, [a._only_split(0) for a in assessments]
         final = whole[lowest(assessments)]._only_split(1)

@@ -10,19 +10,28 @@ import numpy as np
 import pandas as pd
 
 from rparity.errors import InputTypeError
+from rparity.keywords import checks_keywords
 from rparity.selection.candidates import Selection, assess_candidates
 from rparity.selection.choice import (
+    deciding_metric,
     lowest,
 )
 from rparity.typing import Vector
 from rparity.validation.assessment import Assessment, extrapolation_note
 from rparity.validation.fit_arguments import FitLike
 from rparity.validation.losses import Losses
+from rparity.validation.metrics import Metrics
 from rparity.validation.plans import PlanLike, Seed
 from rparity.validation.uncertainty import checked_level, t_quantile
 
 if TYPE_CHECKING:
     pass
+
+
+from rparity.validation.fit_arguments import candidate_label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,14 +46,31 @@ class Comparison(Selection):
         """A row a model: its error, and its `difference` from the best with `low` and `high`."""
         return pd.DataFrame(self._columns(), index=pd.Index(list(self.values), name="model"))
 
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Each model's difference from the best, with its interval."""
+        from rparity.plots.validation import difference_plot
+
+        columns = {name: np.array(values) for name, values in self._columns().items()}
+        return difference_plot(
+            [candidate_label(name) for name in self.values],
+            columns[self._metric or "error"],
+            *(columns[name] for name in ("difference", "low", "high")),
+            score=self._axis_label,
+            level=self.level,
+            title=str(self.assessments[0].plan),
+            ax=ax,
+        )
+
     def __getitem__(self, name: Any) -> Assessment:
         return dict(zip(self.values, self.assessments, strict=True))[name]
 
     def _columns(self) -> dict[str, list[float]]:
         best = self.assessments[lowest(self.assessments)]
-        differences = np.array([assessment.error - best.error for assessment in self.assessments])
+        columns = super()._columns()
+        scores = np.array(columns[self._metric or "error"])
+        differences = scores - scores[lowest(self.assessments)]
         halves = np.array([_half_width(a, best, self.level) for a in self.assessments])
-        return super()._columns() | {
+        return columns | {
             "difference": differences.tolist(),
             "low": (differences - halves).tolist(),
             "high": (differences + halves).tolist(),
@@ -64,24 +90,36 @@ def _half_width(assessment: Assessment, best: Assessment, level: float) -> float
     resampling = best._resampling
     if resampling.plan.pooling == "bootstrap":
         return np.nan
-    if len(resampling.splits) == 1:
+    ours, theirs = deciding_metric(assessment), deciding_metric(best)
+    if ours is None and len(resampling.splits) == 1:
         _, (variance,), (units,) = resampling.means(assessment._losses - best._losses)
     else:
-        differences = assessment.split_errors - best.split_errors
+        differences, pooled = assessment.split_errors - best.split_errors, False
+        if ours is not None and theirs is not None:
+            pooled = ours.needs_pooling or theirs.needs_pooling or len(resampling.splits) == 1
+            if pooled:
+                differences = ours.pseudo_values - theirs.pseudo_values
+            else:
+                differences = ours.scores.held_out - theirs.scores.held_out
         differences = differences[~np.isnan(differences)]
         if (units := len(differences)) < 2:
             return np.nan
         # Nadeau and Bengio (2003): overlap adds the ratio of test to training rows.
         overlap = resampling.splits.test_sizes.mean() / resampling.training_size
+        if pooled:
+            # Each pseudo-value stands for its share of the splits. A lone split has no overlap.
+            overlap *= len(resampling.splits) / units * (len(resampling.splits) > 1)
         variance = differences.var(ddof=1) * (1 / units + overlap)
     return t_quantile(level, units - 1) * float(variance) ** 0.5
 
 
+@checks_keywords
 def compare(
     fits: Mapping[Any, FitLike],
     plan: PlanLike,
     *,
-    loss: Losses = "squared",
+    loss: Losses | None = None,
+    metric: Metrics | None = None,
     level: float = 0.9,
     importance: Vector | None = None,
     groups: Vector | None = None,
@@ -99,6 +137,9 @@ def compare(
         training sets (Nadeau and Bengio 2003).
     plan, loss, importance, groups, seed, n_jobs
         As for `assess`. With several losses, the first decides.
+    metric
+        A metric that decides in place of the loss, by its mean over splits; under leave-one-out,
+        by its pooled value. Of several, the first decides.
 
     Returns
     -------
@@ -125,6 +166,6 @@ def compare(
         raise InputTypeError('fits must be a dict of fits by name, such as {"linear": fit}.')
     level = checked_level(level)
     fields = assess_candidates(
-        list(fits), list(fits.values()), plan, loss, importance, groups, seed, n_jobs
+        list(fits), list(fits.values()), plan, loss, metric, importance, groups, seed, n_jobs
     )
     return Comparison(*fields, level)

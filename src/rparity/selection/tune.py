@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from rparity.errors import InputError, InputTypeError
+from rparity.errors import InputError, InputTypeError, whole_number
+from rparity.keywords import checks_keywords
 from rparity.progress import progress
 from rparity.selection.candidates import Selection, assess_candidates
 from rparity.selection.choice import (
     Rule,
     complexities,
+    deciding_metric,
     lowest,
     rule_of_thumb_se,
     simplest_near_lowest,
@@ -24,11 +27,16 @@ from rparity.typing import Vector
 from rparity.user_code import blaming, require_callable
 from rparity.validation.assessment import extrapolation_note
 from rparity.validation.fit_arguments import FitLike, candidate_label
-from rparity.validation.losses import Losses, name_of_mean
+from rparity.validation.losses import Losses
+from rparity.validation.metrics import Metrics
 from rparity.validation.plans import PlanLike, Seed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+#: The most values that one call tries. Each keeps its fit.
+_MOST = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,25 +80,41 @@ class Tuning(Selection):
     ) -> Axes:
         """Error against complexity: a grey line a repeat, their mean, and the training error.
 
-        `loo` is a `tune` of the same values under `rp.loo()`, drawn as one more line.
+        The band holds the candidates that the one-standard-error rule accepts. `loo` is a `tune` of
+        the same values under `rp.loo()`, drawn as one more line.
         """
         from rparity.plots.validation import error_curve
 
         if loo is not None and not (isinstance(loo, Tuning) and loo.values == self.values):
             raise InputError("loo must be the result of tune on the same values, under rp.loo().")
-        first, columns = self.assessments[0], self._columns()
-        resampled = first.plan.pooling == "bootstrap"
+        first, columns, name = self.assessments[0], self._columns(), self._metric or "error"
+        if loo is not None and loo._metric != self._metric:
+            raise InputError("loo must be tuned by the same metric.")
+        best, repeats = lowest(self.assessments), None
+        if first.plan.pooling != "bootstrap" and first.plan.repeats > 1:
+            repeats = self.repeat_errors
+            if self._metric is not None:
+                by_split = pd.concat([a.split_metrics[name] for a in self.assessments], axis=1)
+                repeats = by_split.groupby(first._resampling.repeat_of_split).mean().to_numpy()
+        estimate, se = deciding_metric(first), rule_of_thumb_se(self.assessments[best])
+        better, top = "lower" if estimate is None else estimate.metric.better, columns[name][best]
+        if isinstance(better, float):
+            band = (better - abs(top - better) - se, better + abs(top - better) + se)
+        else:
+            band = (top, top + se) if better == "lower" else (top - se, top)
         return error_curve(
             self.values,
-            np.array(columns["error"]),
-            repeats=None if resampled or first.plan.repeats == 1 else self.repeat_errors,
-            training=np.array(columns["training_error"]),
-            loo=None if loo is None else np.array(loo._columns()["error"]),
-            best=lowest(self.assessments),
+            np.array(columns[name]),
+            repeats=repeats,
+            training=np.array(columns[f"training_{name}"]),
+            loo=None if loo is None else np.array(loo._columns()[name]),
+            best=best,
             one_se=self._one_se_rule(self.assessments),
+            band=band,
+            score=name,
             label=str(first.plan),
             xlabel=xlabel,
-            ylabel=name_of_mean(first.loss).capitalize(),
+            ylabel=self._axis_label,
             ax=ax,
         )
 
@@ -103,12 +127,14 @@ class Tuning(Selection):
         )
 
 
+@checks_keywords
 def tune(
     make_fit: Callable[[Any], FitLike],
     values: Iterable[Any],
     plan: PlanLike,
     *,
-    loss: Losses = "squared",
+    loss: Losses | None = None,
+    metric: Metrics | None = None,
     importance: Vector | None = None,
     groups: Vector | None = None,
     seed: Seed = None,
@@ -127,6 +153,9 @@ def tune(
         The values to try.
     plan, loss, importance, groups, seed, n_jobs
         As for `assess`. With several losses, the first decides.
+    metric
+        A metric that decides in place of the loss, by its mean over splits; under leave-one-out,
+        by its pooled value. Of several, the first decides.
 
     Returns
     -------
@@ -152,11 +181,14 @@ def tune(
     require_callable("make_fit", make_fit)
     if isinstance(values, str) or not np.iterable(values):
         raise InputTypeError(f"values must list the values to try; got {values!r}.")
-    values = values.tolist() if isinstance(values, np.ndarray) else list(values)
+    values = list(islice(values.tolist() if isinstance(values, np.ndarray) else values, _MOST + 1))
+    whole_number("The number of values", len(values), maximum=_MOST)
     fits = []
     with progress(len(values), "fit") as advance:
         for value in values:
             with blaming(f"the fit for the value {candidate_label(value)}"):
                 fits.append(make_fit(value))
             advance(1)
-    return Tuning(*assess_candidates(values, fits, plan, loss, importance, groups, seed, n_jobs))
+    return Tuning(
+        *assess_candidates(values, fits, plan, loss, metric, importance, groups, seed, n_jobs)
+    )

@@ -1,9 +1,12 @@
-"""`assess`: any fit under any plan and any loss."""
+"""`assess`: any fit under any plan and any score."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,22 +14,31 @@ from rparity.arrays import FloatArray
 from rparity.data.splits import Splits
 from rparity.display import counted
 from rparity.errors import InputError, warn
-from rparity.models.contract import Model, Wanted
+from rparity.keywords import checks_keywords
+from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.typing import Vector
-from rparity.validation.assessment import Assessment, Resampling
+from rparity.validation.assessment import Assessment
 from rparity.validation.engine import Run, run
 from rparity.validation.fit_arguments import FitLike, as_models
 from rparity.validation.losses import Loss, Losses, as_loss
+from rparity.validation.metrics import Metric, Metrics, as_metric
 from rparity.validation.plans import Plan, PlanLike, Seed, bound_plan
+from rparity.validation.resampling import Resampling
 from rparity.validation.row_arguments import importance_weights
-from rparity.validation.scoring import LossScorer, Scores
+from rparity.validation.scoring import LossScorer, MetricScorer, Scores
+
+_Score = TypeVar("_Score", Loss, Metric)
+#: Each takes about 24 bytes, with its row and its loss.
+_MOST_PREDICTIONS = 1_000_000_000
 
 
+@checks_keywords
 def assess(
     fit: FitLike,
     plan: PlanLike,
     *,
     loss: Losses | None = None,
+    metrics: Metrics | None = None,
     importance: Vector | None = None,
     groups: Vector | None = None,
     seed: Seed = None,
@@ -39,13 +51,16 @@ def assess(
     fit
         From `glm`, `lm`, `loess`, `learner` or statsmodels, or a `Model`. The result of `tune` or
         `compare` is assessed as a procedure: it chooses again inside each training set, and lends
-        its loss, importance and groups to a call that gives none.
+        its scores, importance and groups to a call that gives none.
     plan
         From `kfold`, `holdout`, `loo` or `bootstrap`; or one fold label a row; or a scikit-learn
         splitter; or a list of (training rows, test rows).
     loss
         A loss from `rparity.losses`, its name, or a function `loss(y, yhat)` that gives one value
         a row; by default `"squared"`. A list or dict of them scores them all in one run.
+    metrics
+        Metrics from `rparity.metrics`, their names such as `"auc"` or `"rmse"`, or functions of
+        `(y, yhat)` that give one number: one, a list or a dict.
     importance
         A weight for each row's loss, for a model that will be used on another mix of rows.
     groups
@@ -78,7 +93,9 @@ def assess(
     loss        error  training_error
     squared  23.26601        23.94366
     """
-    (assessment,) = assess_all([fit], ["fit"], plan, loss, importance, groups, seed, n_jobs)
+    (assessment,) = assess_all(
+        [fit], ["fit"], plan, loss, metrics, importance, groups, seed, n_jobs
+    )
     return assessment._only_split(1) if assessment.plan.is_three_way else assessment
 
 
@@ -87,6 +104,7 @@ def assess_all(
     names: Sequence[object],
     plan: PlanLike,
     loss: Losses | None,
+    metrics: Metrics | None,
     importance: Vector | None,
     groups: Vector | None,
     seed: Seed,
@@ -94,16 +112,28 @@ def assess_all(
 ) -> list[Assessment]:
     """Check the user's arguments, score fits to the same rows on the same splits, and warn."""
     models, lent = as_models(fits, names), getattr(fits[0], "_lent", {})
-    first = models[0]
-    named = _named_losses(lent.get("loss", "squared") if loss is None else loss)
-    losses = {name: each.shared_by(models) for name, each in named.items()}
-    weights = (
-        lent.get("importance") if importance is None else importance_weights(importance, first)
-    )
+    if names != ["fit"]:
+        # A candidate's own way of choosing has no say in how the candidates are scored.
+        lent = {"importance": lent.get("importance")}
+    first, metrics = models[0], lent.get("metrics") if metrics is None else metrics
+    by_name = {} if metrics is None else _named("metrics", metrics, as_metric)
+    if loss is None:
+        # A call for metrics must not fail over a loss that nobody asked for.
+        only_classes = by_name and any(model.gives != "mean" for model in models)
+        loss = lent.get("loss", "zero_one" if only_classes else "squared")
+    losses = {name: each.shared_by(models) for name, each in _named("loss", loss, as_loss).items()}
+    for model, metric in product(models, by_name.values()):
+        metric.suited_to(model)
+    weights = lent.get("importance")
+    if importance is not None:
+        weights = importance_weights(importance, first)
     plan = bound_plan(plan, first, groups, seed)
-    pieces = plan.draw(first.n, seed)
-    assessments, outcome = score(models, plan, pieces, plan.count(first.n), losses, weights, n_jobs)
+    pieces, total = plan.draw(first.n, seed), plan.count(first.n)
+    assessments, outcome = score(models, plan, pieces, total, losses, weights, n_jobs, by_name)
     outcome.announce(models)
+    if not assessments[0]._resampling.is_leave_one_out:
+        for note in dict.fromkeys(note for a in assessments for note in a._undefined_notes()):
+            warn(note)
     if plan.pooling == "bootstrap":
         warn_of_rows_never_held_out(outcome.splits)
     if np.isnan(assessments[0].error):
@@ -119,27 +149,56 @@ def score(
     losses: Mapping[str, Loss],
     importance: FloatArray | None,
     n_jobs: int | None,
+    metrics: Mapping[str, Metric] | None = None,
 ) -> tuple[list[Assessment], Run[list[Scores]]]:
     """Run the engine on the splits of a bound plan, and read its result."""
-    resampled = plan.pooling == "bootstrap"
+    if (kept := plan.repeats * models[0].n * len(models)) > _MOST_PREDICTIONS:
+        raise InputError(
+            f"This would keep up to {kept:,} predictions (repeats x rows x models), past the "
+            f"limit of {_MOST_PREDICTIONS:,}. Use fewer repeats or resamples."
+        )
+    resampled, metrics = plan.pooling == "bootstrap", metrics or {}
+    if plan.one_row_each:
+        _refuse_pooled_ranks(metrics)
+    by_loss = LossScorer(list(losses.values()), importance, with_own_rows=resampled)
+    by_metric = MetricScorer(list(metrics.values()), importance, with_own_rows=resampled)
     outcome = run(
         models,
         pieces,
         total,
         Wanted.EVERYWHERE if resampled else Wanted.HELD_OUT,
-        LossScorer(list(losses.values()), importance, with_own_rows=resampled),
+        partial(_score_both, by_loss, by_metric),
         n_jobs=n_jobs,
         one_row_each=plan.one_row_each and total == models[0].n,
     )
-    shared = Resampling(plan, outcome.splits, losses, importance, outcome.training_size)
+    shared = Resampling(plan, outcome.splits, losses, metrics, importance, outcome.training_size)
+    if shared.is_leave_one_out:
+        _refuse_pooled_ranks(metrics)
     assessments = []
     for model, blocks in zip(models, outcome.blocks, strict=True):
-        by_loss = zip(*(block.score for block in blocks), strict=True)
-        scores = dict(zip(losses, map(Scores.join, by_loss), strict=True))
+        joined = map(Scores.join, zip(*(block.score for block in blocks), strict=True))
+        scores = [{name: next(joined) for name in names} for names in (losses, metrics)]
         outside = sum(block.extrapolated for block in blocks)
         chosen = [names for block in blocks for names in block.chosen or ()]
-        assessments.append(Assessment(model, shared, scores, next(iter(losses)), outside, chosen))
+        first = next(iter(losses))
+        assessments.append(Assessment(model, shared, scores[0], scores[1], first, outside, chosen))
     return assessments, outcome
+
+
+def _score_both(
+    losses: LossScorer, metrics: MetricScorer, model: Model, splits: Splits, got: SplitPredictions
+) -> list[Scores]:
+    return losses(model, splits, got) + metrics(model, splits, got)
+
+
+def _refuse_pooled_ranks(metrics: Mapping[str, Metric]) -> None:
+    for name, metric in metrics.items():
+        if metric.reads == "rank":
+            raise InputError(
+                f"Leave-one-out cannot estimate {name}. One row has none, and pooling the rows is "
+                "biased low, because leaving out an event lowers its own prediction. Use "
+                "rp.kfold(10, strata=True), with repeats if the data are few."
+            )
 
 
 def warn_of_rows_never_held_out(splits: Splits) -> None:
@@ -155,14 +214,15 @@ def warn_of_rows_never_held_out(splits: Splits) -> None:
         )
 
 
-def _named_losses(loss: Losses) -> dict[str, Loss]:
-    if isinstance(loss, Mapping):
-        named = {str(name): as_loss(each) for name, each in loss.items()}
+def _named(argument: str, given: Any, read: Callable[[Any], _Score]) -> dict[str, _Score]:
+    """One loss or metric, a list or a dict of them, each under a name of its own."""
+    if isinstance(given, Mapping):
+        named = {str(name): read(each) for name, each in given.items()}
     else:
         named, seen = {}, Counter[str]()
-        for each in map(as_loss, loss if isinstance(loss, list | tuple) else [loss]):
+        for each in map(read, given if isinstance(given, list | tuple) else [given]):
             seen[each.name] += 1
             named[each.name + (f"_{seen[each.name]}" if seen[each.name] > 1 else "")] = each
     if not named:
-        raise InputError("loss is empty; give at least one.")
+        raise InputError(f"{argument} is empty; give at least one.")
     return named

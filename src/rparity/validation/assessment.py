@@ -2,65 +2,42 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray, read_only
-from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, one_of
 from rparity.models.contract import Model
-from rparity.validation.losses import Custom, Loss
+from rparity.validation.losses import Custom, Loss, name_of_mean
+from rparity.validation.metric_estimate import MetricEstimate
+from rparity.validation.metric_formulas import weighted_mean
 from rparity.validation.nested import NestedCV
 from rparity.validation.plans import Plan
-from rparity.validation.scoring import Scores, row_losses, split_means, weighted_mean
+from rparity.validation.resampling import Resampling
+from rparity.validation.scoring import Scores, fitted_for, row_losses, split_means
 from rparity.validation.uncertainty import (
     Interval,
-    Means,
-    cell_means,
     checked_level,
     error_interval,
     t_quantile,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 #: The share of distinct rows in a resample, 1 - 1/e, to the three digits that Efron uses.
 _IN_RESAMPLE = 0.632
 #: A printout skips .632+ where it would take more losses than this.
 _PAIRS_TO_PRINT = 10**7
-
-
-@dataclass(frozen=True, eq=False)
-class Resampling:
-    """What the models of one run share."""
-
-    plan: Plan
-    splits: Splits
-    losses: Mapping[str, Loss]
-    importance: FloatArray | None
-    #: The mean number of training rows.
-    training_size: float
-
-    @cached_property
-    def repeat_of_split(self) -> IntArray:
-        return np.arange(len(self.splits)) // (len(self.splits) // self.plan.repeats)
-
-    @cached_property
-    def repeat_of_entry(self) -> IntArray:
-        """The repeat of each entry of `splits.test_rows`."""
-        return self.repeat_of_split[self.splits.test_owners]
-
-    def weights_of(self, rows: IntArray) -> FloatArray | None:
-        return None if self.importance is None else self.importance[rows]
-
-    def means(self, losses: FloatArray) -> Means:
-        """Each repeat's mean of held-out losses, with its naive variance."""
-        rows, repeats = self.splits.test_rows, self.repeat_of_entry
-        return cell_means(losses, rows, repeats, self.importance, self.plan.groups)
+_CHOICES_TO_PRINT = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +47,7 @@ class Assessment(Printable):
     _model: Model
     _resampling: Resampling
     _scores: Mapping[str, Scores]
+    _metric_scores: Mapping[str, Scores]
     #: The name of the loss.
     loss: str
     #: For a loess, how many held-out predictions lay outside the training range.
@@ -191,6 +169,43 @@ class Assessment(Printable):
         """The estimates, a row for each loss."""
         return pd.DataFrame([self[name]._estimates() for name in self._scores], list(self._scores))
 
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each metric: its `mean` over splits, its `pooled` and its `training` value.
+
+        Under `bootstrap` also its `optimism`, and the training value `corrected` for that.
+        """
+        rows = [estimate.summary for estimate in self._metrics.values()]
+        return pd.DataFrame(rows, list(self._metrics))
+
+    @property
+    def split_metrics(self) -> pd.DataFrame:
+        """Each split's value of each metric; NaN where a split could not give it."""
+        return pd.DataFrame({name: each.held_out for name, each in self._metric_scores.items()})
+
+    def plot(self, ax: Axes | None = None, *, metric: str | None = None) -> Axes:
+        """Each split's error, or a `metric`, beside the overall and the training value.
+
+        Where splits say nothing (one split, or one row each), the response against its held-out
+        prediction.
+        """
+        from rparity.plots.validation import held_out_plot, split_plot
+
+        splits, title = self._resampling.splits, str(self.plan)
+        if metric is not None:
+            each = self._metrics[one_of("metric", metric, self._metrics)]
+            values = (each.scores.held_out, each.value, each.training)
+            return split_plot(*values, splits.noun, metric, title=title, ax=ax)
+        name, predictions = name_of_mean(self.loss), self._scores[self.loss].predictions
+        has_spread = len(splits) > 1 and not self._resampling.is_leave_one_out
+        if has_spread or predictions.ndim > 1 or self._model.gives != "mean":
+            values = (self.split_errors, self.error, self.training_error)
+            return split_plot(*values, splits.noun, name.capitalize(), title=title, ax=ax)
+        binary, title = self._model.classes is not None, f"{title}: {name} {number(self.error, 4)}"
+        return held_out_plot(
+            self.y[splits.test_rows], predictions, binary=binary, title=title, ax=ax
+        )
+
     def interval(
         self, level: float = 0.9, *, repeats: int = 50, n_jobs: int | None = None
     ) -> Interval:
@@ -227,7 +242,41 @@ class Assessment(Printable):
         ]
         title = f"assess: {self.plan}, on {rows_used(model.n, model.n_dropped)}"
         table = aligned([["loss", *header], *cells])
-        return f"{title}\n{table}{extrapolation_note(self.extrapolated)}"
+        parts = [title, table, *self._metric_lines(), *self._choice_lines()]
+        return "\n".join(parts) + extrapolation_note(self.extrapolated)
+
+    def _metric_lines(self) -> list[str]:
+        if not self._metrics:
+            return []
+        table = self.metrics
+        cells = ([str(name), *map(number, row)] for name, row in table.iterrows())
+        return [aligned([["metric", *table.columns], *cells]), *self._undefined_notes()]
+
+    def _undefined_notes(self) -> list[str]:
+        total = counted(len(self._resampling.splits), "split")
+        return [
+            f"{each.undefined:,} of {total} could not give {name}, and are left out of its mean."
+            for name, each in self._metrics.items()
+            if each.undefined
+        ]
+
+    def _choice_lines(self) -> list[str]:
+        if (chosen := self.chosen) is None:
+            return []
+        ever = chosen[chosen > 0].sort_values(ascending=False, kind="stable")
+        shares = [f"{name} {share:.0%}" for name, share in ever[:_CHOICES_TO_PRINT].items()]
+        if len(ever) > len(shares):
+            shares.append(f"and {len(ever) - len(shares):,} more in .chosen")
+        text = f"Share of splits that chose: {', '.join(shares) or 'nothing'}"
+        return textwrap.wrap(text, 88, subsequent_indent="  ", break_on_hyphens=False)
+
+    @cached_property
+    def _metrics(self) -> dict[str, MetricEstimate]:
+        shared = self._resampling
+        return {
+            name: MetricEstimate(shared.metrics[name], self._model, shared, scores)
+            for name, scores in self._metric_scores.items()
+        }
 
     def _estimates(self, with_632plus: bool = True) -> dict[str, float]:
         names = ["error", "training_error", "optimism", "err632", *["err632plus"] * with_632plus]
@@ -239,7 +288,7 @@ class Assessment(Printable):
 
     @property
     def _fitted(self) -> FloatArray:
-        return self._loss.fitted_of(self._model)
+        return fitted_for(self._loss, self._model)
 
     @property
     def _losses(self) -> FloatArray:
@@ -253,8 +302,13 @@ class Assessment(Printable):
             name: Scores(scores.predictions[entries], scores.held_out[entries])
             for name, scores in self._scores.items()
         }
+        metrics = {
+            name: Scores(scores.predictions[entries], scores.held_out[j : j + 1])
+            for name, scores in self._metric_scores.items()
+        }
         part = replace(resampling, splits=resampling.splits[j : j + 1])
-        return replace(self, _resampling=part, _scores=scores, _chosen=self._chosen[j : j + 1])
+        chosen = self._chosen[j : j + 1]
+        return Assessment(self._model, part, scores, metrics, self.loss, self.extrapolated, chosen)
 
 
 def extrapolation_note(count: int) -> str:

@@ -24,6 +24,7 @@ from rparity.errors import InputError, InputTypeError, one_of, real_number
 from rparity.models.glm.arguments import as_family
 from rparity.portable import Portable
 from rparity.progress import progress
+from rparity.validation.metrics import Metric, built_in
 
 if TYPE_CHECKING:
     from rparity.models.contract import Model
@@ -53,6 +54,7 @@ class Loss(ABC):
             yhat = yhat[:, 0]
         if y.ndim != 1 or yhat.ndim > 2 or yhat.shape[:1] != y.shape:
             raise InputError(f"y has shape {y.shape}, which does not fit yhat's, {yhat.shape}.")
+        self._check_range(y, yhat)
         return self.of_rows(y, yhat)
 
     @abstractmethod
@@ -61,7 +63,16 @@ class Loss(ABC):
 
     def suited_to(self, model: Model) -> Loss:
         """The form of this loss for a model's response, or an error if there is none."""
+        if model.gives != "mean":
+            raise InputError(
+                f"The {self.name} loss needs probabilities, and this classifier has no "
+                "predict_proba. Score its classes with loss='zero_one', or give it "
+                "probabilities, as by wrapping it in CalibratedClassifierCV."
+            )
         return self
+
+    def _check_range(self, y: FloatArray, yhat: FloatArray) -> None:  # noqa: B027
+        """Refuse what a user passes by hand, if this loss would mistake it."""
 
     def shared_by(self, models: Sequence[Model]) -> Loss:
         """The form of this loss that puts all the models on one scale."""
@@ -69,9 +80,9 @@ class Loss(ABC):
             self.suited_to(model)
         return self
 
-    def fitted_of(self, model: Model) -> FloatArray:
-        """What this loss scores of a model's fit to all rows."""
-        return model.decided if self == zero_one else model.fitted
+    def scores_decisions_of(self, model: Model) -> bool:
+        """Whether this loss scores the classes that a model chooses, not its predictions."""
+        return self == zero_one or model.gives != "mean"
 
     @property
     def is_bregman(self) -> bool:
@@ -124,7 +135,7 @@ class _Absolute(Loss):
 
     def suited_to(self, model: Model) -> Loss:
         _refuse_many_classes(self, model)
-        return self
+        return super().suited_to(model)
 
     def of_all_pairs(self, y: FloatArray, yhat: FloatArray, weights: FloatArray) -> float:
         # Centred, so that the running sums lose no digits.
@@ -157,7 +168,16 @@ class Misclassification(Loss):
                 f"The {self.name} loss needs classes or proportions, but the response runs from "
                 f"{model.y.min():g} to {model.y.max():g}. Make it a factor, or use another loss."
             )
-        return self
+        return self if self.threshold == 0.5 else super().suited_to(model)
+
+    def _check_range(self, y: FloatArray, yhat: FloatArray) -> None:
+        if yhat.ndim == 1 and ((yhat < 0) | (yhat > 1)).any():
+            raise InputError(
+                f"The {self.name} loss takes probabilities, but yhat runs from "
+                f"{np.nanmin(yhat):g} to {np.nanmax(yhat):g}. Predict with type='response'."
+            )
+        if ((y < 0) | (y > (1 if yhat.ndim == 1 else yhat.shape[1] - 1))).any():
+            raise InputError(f"The {self.name} loss takes classes that are coded from 0.")
 
 
 @dataclass(frozen=True)
@@ -179,6 +199,7 @@ class _Deviance(Loss):
             return -2 * np.log(np.where((yhat < 0) | (yhat > 1), np.nan, np.abs(1 - y - yhat)))
 
     def suited_to(self, model: Model) -> Loss:
+        super().suited_to(model)
         if self.family is not None:
             _refuse_many_classes(self, model)
             return self
@@ -208,6 +229,9 @@ class _Deviance(Loss):
 @dataclass(frozen=True)
 class Custom(Loss):
     function: Portable
+
+    def suited_to(self, model: Model) -> Loss:
+        return self
 
     def of_rows(self, y: FloatArray, yhat: FloatArray) -> FloatArray:
         given = self.function(y.astype(np.intp) if yhat.ndim == 2 else y.copy(), yhat.copy())
@@ -277,6 +301,11 @@ def as_loss(loss: Any, argument: str = "loss") -> Loss:
     """A loss from its name, from itself, or from a function of `(y, yhat)`."""
     if isinstance(loss, Loss):
         return loss
+    if isinstance(loss, Metric) or (isinstance(loss, str) and built_in(loss)):
+        raise InputError(
+            f"{getattr(loss, 'name', loss)} is a metric, with one value for a set of rows. Pass it "
+            "to assess as metrics=, or to tune or compare as metric=."
+        )
     if isinstance(loss, str):
         return BY_NAME[one_of(argument, loss, BY_NAME)]
     if not callable(loss):

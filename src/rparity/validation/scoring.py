@@ -1,4 +1,4 @@
-"""Applying a loss, or one of R's cost functions, to a block of predictions."""
+"""Applying losses and metrics to a block of predictions."""
 
 from __future__ import annotations
 
@@ -8,22 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from rparity.arrays import FloatArray, as_floats
+from rparity.arrays import FloatArray, IntArray
 from rparity.data.splits import Splits
 from rparity.errors import InputError
 from rparity.models.contract import Model, SplitPredictions
-from rparity.portable import Portable
 from rparity.user_code import blaming
-from rparity.validation.losses import Custom, Loss, Squared, zero_one
+from rparity.validation.losses import Custom, Loss, Squared
+from rparity.validation.metric_formulas import weighted_mean
+from rparity.validation.metrics import Metric
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """One model's predictions for some splits, and what one loss or cost made of them."""
+    """One model's predictions for some splits, and what one loss or metric made of them."""
 
     #: For each entry of `splits.test_rows`.
     predictions: FloatArray
-    #: For each entry of `splits.test_rows` under a loss; for each split under a cost.
+    #: For each entry of `splits.test_rows` under a loss; for each split under a metric.
     held_out: FloatArray
     #: Each split's error over all rows, and over its own training rows, where they are wanted.
     all_rows: FloatArray | None = None
@@ -50,7 +51,7 @@ class LossScorer:
         return [self._score(loss.suited_to(model), model, splits, answer) for loss in self.losses]
 
     def _score(self, loss: Loss, model: Model, splits: Splits, answer: SplitPredictions) -> Scores:
-        if answer.decide is not None and loss == zero_one:
+        if answer.decide is not None and loss.scores_decisions_of(model):
             scores = self._score(loss, model, splits, answer.decide())
             return replace(scores, predictions=answer.held_out)
         y, everywhere = model.y[splits.test_rows], answer.everywhere
@@ -83,36 +84,59 @@ class LossScorer:
 
 
 @dataclass(frozen=True, eq=False)
-class Cost:
-    """R's `cost(y, yhat)`: one number for a set of rows, which need not be a mean over them."""
+class MetricScorer:
+    """Scores each split with several metrics, and all rows too if they were predicted."""
 
-    function: Portable
+    metrics: Sequence[Metric]
+    importance: FloatArray | None = None
+    with_own_rows: bool = False
+    #: Whether a value that is not finite is an error, as for R's cost. Otherwise it is NaN.
+    strict: bool = False
 
     def __call__(self, model: Model, splits: Splits, answer: SplitPredictions) -> list[Scores]:
-        assert answer.everywhere is not None
-        held_out, all_rows = np.empty(len(splits)), np.empty(len(splits))
-        for j, predictions in enumerate(answer.everywhere):
-            name, rows = splits.name(j), splits.test(j)
-            held_out[j] = self.of(model.y[rows], predictions[rows], name)
-            all_rows[j] = self.of(model.y, predictions, f"all rows, fitted without {name}")
-        return [Scores(answer.held_out, held_out, all_rows)]
+        return [self._score(each.suited_to(model), model, splits, answer) for each in self.metrics]
 
-    def of(self, y: FloatArray, yhat: FloatArray, place: str) -> float:
-        # Copies, since a cost ported from R may change its arguments.
-        with blaming(f"the cost on {place}"), np.errstate(all="ignore"):
-            value = self.function(y.copy(), yhat.copy())
-        if not isinstance(value, float):
-            values = as_floats("What the cost returns", value)
-            if values.size != 1 or value is None:
-                got = "None" if value is None else f"{values.size} values"
-                raise InputError(f"cost must return one number, such as a mean; it returned {got}.")
-            value = values.item()
-        if not abs(value) < np.inf:
-            cause = (
-                _cause(y, yhat) if len(y) == 1 or not np.isfinite(yhat).all() else _spread(y, yhat)
-            )
+    def _score(
+        self, metric: Metric, model: Model, splits: Splits, answer: SplitPredictions
+    ) -> Scores:
+        if answer.decide is not None and metric.scores_decisions_of(model):
+            answer = answer.decide()
+        y, (held_out, all_rows, own_rows) = model.y, np.empty((3, len(splits)))
+        for j in range(len(splits)):
+            name, predictions = splits.name(j), answer.held_out[splits.test_slice(j)]
+            held_out[j] = self.value(metric, y, splits.test(j), predictions, name)
+            if answer.everywhere is not None:
+                place, everywhere = f"all rows, fitted without {name}", answer.everywhere[j]
+                all_rows[j] = self.value(metric, y, slice(None), everywhere, place)
+                if self.with_own_rows:
+                    train = splits.train(j)
+                    own_rows[j] = self.value(metric, y, train, everywhere[train], name)
+        if answer.everywhere is None:
+            return Scores(answer.held_out, held_out)
+        return Scores(answer.held_out, held_out, all_rows, own_rows if self.with_own_rows else None)
+
+    def value(
+        self, metric: Metric, y: FloatArray, rows: IntArray | slice, yhat: FloatArray, place: str
+    ) -> float:
+        """The metric of the predictions `yhat` for some rows. An error names their `place`."""
+        y, weights = y[rows], None if self.importance is None else self.importance[rows]
+        if not len(y) or (weights is not None and not weights.any()):
+            return np.nan
+        noun = "cost" if self.strict else f"metric {metric.name}"
+        with blaming(f"the {noun} on {place}"), np.errstate(all="ignore"):
+            value = float(metric.of_rows(y, yhat, weights))
+        if abs(value) < np.inf:
+            return value
+        if self.strict:
+            is_one_row = len(y) == 1 or not np.isfinite(yhat).all()
+            cause = _cause(y, yhat) if is_one_row else _spread(y, yhat)
             raise InputError(f"The cost is {value} on {place}: {cause}")
-        return float(value)
+        return np.nan
+
+
+def fitted_for(score: Loss | Metric, model: Model) -> FloatArray:
+    """What a loss or a metric scores of a model's fit to all rows."""
+    return model.decided if score.scores_decisions_of(model) else model.fitted
 
 
 def row_losses(
@@ -137,14 +161,6 @@ def row_losses(
     raise InputError(f"The {loss.name} loss is {losses[at]} on {where}: {cause}")
 
 
-def weighted_mean(values: FloatArray, weights: FloatArray | None) -> float:
-    """NaN if no value has any weight."""
-    total = len(values) if weights is None else weights.sum()
-    return (
-        float((values.sum() if weights is None else values @ weights) / total) if total else np.nan
-    )
-
-
 def split_means(splits: Splits, losses: FloatArray, importance: FloatArray | None) -> FloatArray:
     """Each split's mean held-out loss; NaN if it holds out nothing."""
     with np.errstate(invalid="ignore"):
@@ -155,6 +171,7 @@ def split_means(splits: Splits, losses: FloatArray, importance: FloatArray | Non
 
 
 def _mean_squares(everywhere: FloatArray, y: FloatArray) -> FloatArray:
+    """Each split's mean squared error, over tiles of 256 KB that stay in the cache."""
     totals, rows = np.zeros(len(everywhere)), max(128, (1 << 15) // len(everywhere))
     with np.errstate(all="ignore"):
         for start in range(0, len(y), rows):

@@ -12,8 +12,10 @@ from rparity.arrays import FloatArray, as_floats
 from rparity.data.frames import Factor, as_column
 from rparity.display import Printable, aligned, number, rows_used
 from rparity.errors import InputError
+from rparity.keywords import checks_keywords
 from rparity.typing import Vector
 from rparity.validation.losses import checked_cost
+from rparity.validation.metric_formulas import area_under_roc, classes_by_score
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +30,8 @@ class ThresholdCurve(Printable):
     #: The lowest threshold with the least error, and that error.
     best: float
     best_error: float
+    #: The lowest threshold with the greatest sensitivity plus specificity: pROC's "best".
+    youden: float
     #: The mean of the error over the thresholds given; else over all thresholds from 0 to 1, or
     #: over the range of the scores if they are not probabilities.
     mean_error: float
@@ -69,11 +73,12 @@ class ThresholdCurve(Printable):
         return roc_plot(false_rate, true_rate, self.auc, point, self.best, ax=ax)
 
     def __str__(self) -> str:
-        names = ("auc", "best", "best_error", "mean_error")
+        names = ("auc", "best", "best_error", "youden", "mean_error")
         cells = aligned([name, number(getattr(self, name))] for name in names)
         return f"threshold_curve: {rows_used(self.n, self.n_dropped)}\n{cells}"
 
 
+@checks_keywords
 def threshold_curve(
     y: Vector,
     score: Vector,
@@ -101,7 +106,7 @@ def threshold_curve(
     Returns
     -------
     ThresholdCurve
-        The `auc`, the `best` threshold, and the error at each threshold as `table`.
+        The `auc`, the `best` and the `youden` threshold, and each one's error as `table`.
 
     See Also
     --------
@@ -125,8 +130,7 @@ def threshold_curve(
     if np.isinf(scores).any() or not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError("score must not be infinite, and importance must be finite and 0 or more.")
     used = ~np.isnan(truth + scores)
-    distinct, position = np.unique(scores[used], return_inverse=True)
-    ones, zeros = (np.bincount(position, (weights * side)[used]) for side in (truth, 1 - truth))
+    distinct, ones, zeros = classes_by_score(truth[used], scores[used], weights[used])
     if not (ones.any() and zeros.any()):
         raise InputError("y must have rows of both classes with a score.")
 
@@ -142,7 +146,8 @@ def threshold_curve(
         "specificity": rejected / rejected[-1],
     }
     roc = {name: table[name] for name in ("threshold", "sensitivity", "specificity")}
-    auc = float(ones @ (rejected[:-1] + zeros / 2) / (missed[-1] * rejected[-1]))
+    # Sensitivity plus specificity, over a common denominator so that ties are exact.
+    youden = float(roc["threshold"][(rejected * missed[-1] - missed * rejected[-1]).argmax()])
     low, high = float(distinct[0]), float(distinct[-1])
     span = (0.0, 1.0) if 0 <= low <= high <= 1 else (low - (low == high), high + (low == high))
     if thresholds is None:
@@ -157,9 +162,10 @@ def threshold_curve(
         mean_error = float(table["error"].mean())
     best, n = table["error"].argmin(), int(used.sum())
     return ThresholdCurve(
-        auc,
+        area_under_roc(ones, zeros),
         float(table["threshold"][best]),
         float(table["error"][best]),
+        youden,
         mean_error,
         n,
         len(used) - n,

@@ -13,6 +13,7 @@ from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, number, rows_used
 from rparity.errors import InputError, InputTypeError, real_number, warn
 from rparity.formula import model_frame
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Model, Wanted
 from rparity.models.glm.fitting import specify
 from rparity.models.glm.model import GLMModel
@@ -23,13 +24,25 @@ from rparity.validation import losses
 from rparity.validation.engine import Scorer, run
 from rparity.validation.fit_arguments import FitLike, as_model
 from rparity.validation.losses import Custom, Loss, LossLike, as_loss
+from rparity.validation.metrics import Metric, MetricLike, as_metric, built_in
 from rparity.validation.nested import NestedCV
 from rparity.validation.plans import GivenFolds, Seed
-from rparity.validation.scoring import Cost, LossScorer, Scores, row_losses, split_means
+from rparity.validation.scoring import (
+    LossScorer,
+    MetricScorer,
+    Scores,
+    fitted_for,
+    row_losses,
+    split_means,
+)
 from rparity.validation.uncertainty import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+#: R's cost is a metric that must be finite on every fold.
+_COST = MetricScorer([], strict=True)
 
 
 class Delta(NamedTuple):
@@ -58,7 +71,7 @@ class CVResult(Printable):
     #: For a binary response, the share of held-out rows on the wrong side of 0.5.
     misclassification_rate: float | None
     _model: Model
-    _measure: Loss | Cost
+    _measure: Loss | Metric
     _splits: Splits
     _given_folds: bool
 
@@ -108,15 +121,18 @@ class CVResult(Printable):
     def _plan(self) -> str:
         return "leave-one-out" if self.k == self.n else f"{self.k}-fold"
 
-    def _as_loss(self, cost: Cost) -> Loss:
+    def _as_loss(self, cost: Metric) -> Loss:
+        def of(rows: slice, y: FloatArray, yhat: FloatArray) -> float:
+            return _COST.value(cost, y, rows, yhat[rows], "the held-out rows")
+
         def of_single_rows(y: FloatArray, yhat: FloatArray) -> list[float]:
-            return [cost.of(y[i : i + 1], yhat[i : i + 1], "one row") for i in range(len(y))]
+            return [of(slice(i, i + 1), y, yhat) for i in range(len(y))]
 
         try:
             mean = float(np.mean(of_single_rows(self.y, self.predictions)))
         except (ArithmeticError, IndexError, ValueError):
             mean = np.nan
-        if not np.isclose(mean, cost.of(self.y, self.predictions, "all rows"), rtol=1e-9, atol=0):
+        if not np.isclose(mean, of(slice(None), self.y, self.predictions), rtol=1e-9, atol=0):
             raise InputError(
                 f"An interval needs a cost that is a mean over rows, and {self.cost} is not. "
                 "Use one that is, such as 'squared' in place of its root."
@@ -135,13 +151,14 @@ class CVResult(Printable):
         return "\n".join(lines)
 
 
+@checks_keywords
 def cv_glm(
     formula: str | FitLike,
     data: Data | None = None,
     *,
     family: Any = None,
     k: int | None = None,
-    cost: LossLike | None = None,
+    cost: LossLike | MetricLike | None = None,
     weights: RowArgument | None = None,
     subset: RowArgument | None = None,
     offset: RowArgument | None = None,
@@ -164,8 +181,8 @@ def cv_glm(
         The number of folds; None is leave-one-out. Like R, this moves k to the nearest number
         that divides the rows about evenly, and warns.
     cost
-        A function `cost(y, yhat)` that returns one number, or a loss or its name. By default the
-        mean squared error, which for a binary response is the Brier score.
+        A function `cost(y, yhat)` that returns one number, or a loss, a metric or the name of
+        one. By default the mean squared error, which for a binary response is the Brier score.
     folds
         Your own fold label for each row, in place of `k` and the draw.
     seed
@@ -205,6 +222,13 @@ def cv_glm(
         full_fit_warnings = (*specification.response.warnings, *model.solver.solution.warnings)
     else:
         model, full_fit_warnings = as_model(formula, "formula"), ()
+        if model.choices is not None:
+            for_r = "cv_glm(s.best_fit) gives R's number, and " * hasattr(formula, "best_fit")
+            raise InputTypeError(
+                "This model was chosen on these rows, and cv_glm would flatter it by ignoring "
+                f"that. For such a result s, {for_r}assess(s, rp.kfold(10)) gives the honest one, "
+                "by choosing again in each training set."
+            )
         _refuse_with_a_fit(data=data, family=family, control=control, start=start, **frame_options)
     measure = _as_measure(cost, model)
     if folds is None:
@@ -226,15 +250,19 @@ def cv_glm(
         splits = splits[np.flatnonzero(filled)]
     if len(splits) < 2:
         raise InputError("The draw put every row in one fold. Use another seed or a larger k.")
-    scorer: Scorer[list[Scores]] = LossScorer([measure]) if isinstance(measure, Loss) else measure
+    scorer: Scorer[list[Scores]] = (
+        LossScorer([measure]) if isinstance(measure, Loss) else replace(_COST, metrics=[measure])
+    )
     wanted = Wanted.SQUARED_ERROR if measure == losses.squared else Wanted.EVERYWHERE
     outcome = run([model], [splits], k, wanted, scorer, n_jobs=n_jobs, one_row_each=k == model.n)
     scores = Scores.join([block[0] for block in outcome.scores[0]])
+    fitted = fitted_for(measure, model)
     if isinstance(measure, Loss):
         errors = split_means(splits, scores.held_out, None)
-        apparent = float(row_losses(measure, model.y, measure.fitted_of(model), "all rows").mean())
+        apparent = float(row_losses(measure, model.y, fitted, "all rows").mean())
     else:
-        errors, apparent = scores.held_out, measure.of(model.y, model.fitted, "all rows")
+        errors = scores.held_out
+        apparent = _COST.value(measure, model.y, slice(None), fitted, "all rows")
     outcome.announce([model], full_fit_warnings)
 
     assert scores.all_rows is not None
@@ -243,6 +271,7 @@ def cv_glm(
     fold_errors, predictions = np.full(k, np.nan), np.empty_like(model.fitted)
     fold_errors[filled], predictions[splits.test_rows] = errors, scores.predictions
     binary = len(model.classes or ()) == 2
+    cut = 0.0 if model.gives == "rank" else 0.5
     return CVResult(
         Delta(raw, raw + float(shares @ (apparent - scores.all_rows))),
         k,
@@ -250,7 +279,7 @@ def cv_glm(
         read_only(fold_errors),
         read_only(predictions),
         _cost_name(measure, model),
-        float(np.mean((predictions > 0.5) != model.y)) if binary else None,
+        float(np.mean((predictions > cut) != model.y)) if binary else None,
         model,
         measure,
         replace(splits),
@@ -267,14 +296,16 @@ def _refuse_with_a_fit(**arguments: Any) -> None:
             )
 
 
-def _as_measure(cost: Any, model: Model) -> Loss | Cost:
-    loss = as_loss("squared" if cost is None else cost, "cost")
-    return Cost(loss.function) if isinstance(loss, Custom) else loss.suited_to(model)
+def _as_measure(cost: Any, model: Model) -> Loss | Metric:
+    is_function = callable(cost) and not isinstance(cost, Loss)
+    if is_function or (isinstance(cost, str) and built_in(cost)):
+        return as_metric(cost, "cost").suited_to(model)
+    return as_loss("squared" if cost is None else cost, "cost").suited_to(model)
 
 
-def _cost_name(measure: Loss | Cost, model: Model) -> str:
-    if isinstance(measure, Cost):
-        return measure.function.name
+def _cost_name(measure: Loss | Metric, model: Model) -> str:
+    if isinstance(measure, Metric):
+        return measure.name
     if model.classes and measure == losses.squared:
         return "Brier score (mean squared error)"
     return losses.name_of_mean(measure.name)
