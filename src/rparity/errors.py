@@ -71,11 +71,7 @@ def real_number(name: str, value: Any) -> float:
 
 def whole_number(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
     """Check that the argument `name` is a whole number (10.0 counts) within these bounds."""
-    if (
-        maximum is not None
-        and isinstance(value, numbers.Real)
-        and float(min(value, 1e300)) > maximum
-    ):
+    if maximum is not None and isinstance(value, numbers.Real) and not value <= maximum:
         raise InputError(f"{name} is past the limit of {maximum:,}; got {value!r}.")
     if not real_number(name, value).is_integer() or value < minimum:
         raise InputError(f"{name} must be a whole number of at least {minimum}; got {value!r}.")

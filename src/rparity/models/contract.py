@@ -138,6 +138,8 @@ class Model:
     rows: IntArray
     #: How many of the caller's rows were left out, as missing or not in the subset.
     n_dropped: int = 0
+    #: For a statsmodels fit to a part of a frame, of which only the index is left: its labels.
+    index_labels: IntArray | None = None
     #: The names of the classes, if the response is one.
     classes: tuple[str, ...] | None = None
     #: The family whose deviance suits the response, if the model has one.

@@ -83,7 +83,8 @@ def split_plot(
 ) -> Axes:
     """Each split's score, with lines at the overall and the training value."""
     ax = labelled_axes(ax, noun.capitalize(), ylabel)
-    dots = dot_style(len(values)) | ({"s": 30, "alpha": 1} if len(values) <= 50 else {})
+    dots = dot_style(len(values))
+    dots |= {"s": 30, "alpha": 1} if len(values) <= 50 else {}
     ax.scatter(np.arange(len(values)), values, color="#666666", label=f"Each {noun}", **dots)
     ax.axhline(overall, color=RED, linewidth=2, label=f"Held out: {overall:.4g}")
     ax.axhline(training, ls="--", color="black", linewidth=1, label=f"Training: {training:.4g}")

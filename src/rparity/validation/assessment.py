@@ -22,6 +22,7 @@ from rparity.validation.metric_formulas import weighted_mean
 from rparity.validation.nested import NestedCV
 from rparity.validation.plans import Plan
 from rparity.validation.resampling import Resampling
+from rparity.validation.rows_used import RowsUsed
 from rparity.validation.scoring import Scores, fitted_for, row_losses, split_means
 from rparity.validation.uncertainty import (
     Interval,
@@ -41,7 +42,7 @@ _CHOICES_TO_PRINT = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Assessment(Printable):
+class Assessment(Printable, RowsUsed):
     """What `assess` returns. With several losses it describes the first; `a["name"]` another."""
 
     _model: Model
@@ -61,21 +62,6 @@ class Assessment(Printable):
     def plan(self) -> Plan:
         """The plan that made the splits."""
         return self._resampling.plan
-
-    @property
-    def rows(self) -> IntArray:
-        """The 0-based positions in the data of the rows used."""
-        return read_only(self._model.rows)
-
-    @property
-    def y(self) -> FloatArray:
-        """The response, with classes coded from 0."""
-        return read_only(self._model.y)
-
-    @property
-    def n_dropped(self) -> int:
-        """How many rows were left out, as missing or not in the subset."""
-        return self._model.n_dropped
 
     @cached_property
     def error(self) -> float:
@@ -231,7 +217,7 @@ class Assessment(Printable):
         return error_interval(self._loss, self.error, variance, units, quantile)
 
     def __str__(self) -> str:
-        model, quick = self._model, self._model.n**2 <= _PAIRS_TO_PRINT
+        quick = self.n**2 <= _PAIRS_TO_PRINT
         estimates = {
             name: self[name]._estimates(quick or not isinstance(loss, Custom))
             for name, loss in self._resampling.losses.items()
@@ -240,7 +226,7 @@ class Assessment(Printable):
         cells = [
             [name, *(number(row.get(c, np.nan)) for c in header)] for name, row in estimates.items()
         ]
-        title = f"assess: {self.plan}, on {rows_used(model.n, model.n_dropped)}"
+        title = f"assess: {self.plan}, on {rows_used(self.n, self.n_dropped)}"
         table = aligned([["loss", *header], *cells])
         parts = [title, table, *self._metric_lines(), *self._choice_lines()]
         return "\n".join(parts) + extrapolation_note(self.extrapolated)

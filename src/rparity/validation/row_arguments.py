@@ -37,6 +37,8 @@ def on_rows_used(name: str, values: Any, model: Model) -> Any:
     if len(values) == in_data:
         return values[model.rows]
     if len(values) != model.n:
+        if model.index_labels is not None and len(values) > model.index_labels.max():
+            return values[model.index_labels]
         used = f", of which the fit used {model.n}" if model.n != in_data else ""
         raise InputError(f"{name} has {len(values)} values, but the data has {in_data} rows{used}.")
     return values

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rparity.arrays import AnyArray, FloatArray, IntArray, read_only
+from rparity.arrays import AnyArray, FloatArray, read_only
 from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, number, rows_used
 from rparity.errors import InputError, InputTypeError, real_number, warn
@@ -27,6 +27,7 @@ from rparity.validation.losses import Custom, Loss, LossLike, as_loss
 from rparity.validation.metrics import Metric, MetricLike, as_metric, built_in
 from rparity.validation.nested import NestedCV
 from rparity.validation.plans import GivenFolds, Seed
+from rparity.validation.rows_used import RowsUsed
 from rparity.validation.scoring import (
     LossScorer,
     MetricScorer,
@@ -53,7 +54,7 @@ class Delta(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CVResult(Printable):
+class CVResult(Printable, RowsUsed):
     """What `cv_glm` returns."""
 
     #: R's two estimates, `raw` and `adjusted`.
@@ -74,26 +75,6 @@ class CVResult(Printable):
     _measure: Loss | Metric
     _splits: Splits
     _given_folds: bool
-
-    @property
-    def y(self) -> FloatArray:
-        """The response as the cost saw it."""
-        return read_only(self._model.y)
-
-    @property
-    def rows(self) -> IntArray:
-        """The 0-based positions in the data of the rows used."""
-        return read_only(self._model.rows)
-
-    @property
-    def n(self) -> int:
-        """The number of rows used."""
-        return self._model.n
-
-    @property
-    def n_dropped(self) -> int:
-        """How many rows were left out, as missing or not in the subset."""
-        return self._model.n_dropped
 
     def interval(
         self, level: float = 0.9, *, repeats: int = 50, n_jobs: int | None = None
@@ -216,6 +197,8 @@ def cv_glm(
     frame_options["contrasts"] = contrasts
     model: Model
     if isinstance(formula, str):
+        if data is None:
+            raise InputTypeError("With a formula, cv_glm needs data: a frame or a dict of columns.")
         frame = model_frame(formula, data, drop_first=True, **frame_options)
         specification = specify(frame, "gaussian" if family is None else family, control, start)
         model = GLMModel(frame, specification)
