@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import FloatArray
+from rparity.data.factors import Factor
 from rparity.formula import ModelFrame
 
 
@@ -23,8 +24,7 @@ def features(frame: ModelFrame, matrix: FloatArray, names: frozenset[str] | None
     columns: dict[str, Any] = {}
     for term, label in enumerate(frame.term_labels, start=1):
         block, name = np.flatnonzero(frame.assign == term), label.strip("`")
-        if name in names and label in frame.factors:
-            factor = frame.factors[label]
+        if name in names and isinstance(factor := frame._values.get(label), Factor):
             codes, examples = np.unique(factor.codes, return_index=True)
             # Each level has its own row of contrasts, which tells the level of a new row too.
             contrasts = frame.matrix[np.ix_(examples, block)]
