@@ -73,6 +73,7 @@ if TYPE_CHECKING:
     from rparity.selection.tune import Tuning as Tuning
     from rparity.selection.tune import tune as tune
     from rparity.validation import losses as losses
+    from rparity.validation import metrics as metrics
     from rparity.validation.assess import assess as assess
     from rparity.validation.assessment import Assessment as Assessment
     from rparity.validation.criteria import criteria as criteria
@@ -89,6 +90,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "datasets": "data.datasets",
     "losses": "validation.losses",
+    "metrics": "validation.metrics",
     "testing": "testing",
 }
 _NAMES = {
