@@ -106,7 +106,7 @@ def sweep(
         else:
             slope, curvature[j] = _step_and_measure(columns, weights, residuals, moved, step, j)
         old = coefficients[j]
-        # Equation 5 of the paper: soft thresholding, then the ridge's shrinkage.
+        # Soft thresholding, then the ridge's shrinkage.
         target = slope + old * curvature[j]
         excess = max(abs(target) - factor[j] * lasso, 0.0)
         new = np.copysign(excess, target) / (curvature[j] + factor[j] * ridge) if excess else 0.0

@@ -1,6 +1,6 @@
 """The walk down the lambdas: warm starts, the strong rule, Newton's steps and the early end.
 
-The strong rule is the sequential one of Tibshirani and others (2012), sections 6 and 7.
+The strong rule is the sequential one of Tibshirani and others (2012).
 """
 
 from typing import NamedTuple
