@@ -146,6 +146,15 @@ def test_a_log_binomial_starts_from_its_estimate():
     assert_matches_r(rp.cv_glm(fit, k=5, seed=1).delta, want["delta"])
 
 
+def test_the_rows_of_a_subset(auto):
+    chosen = auto["year"] > 75
+    result = rp.cv_glm(smf.ols("mpg ~ weight", auto, subset=chosen).fit())
+    ours = rp.cv_glm("mpg ~ weight", auto, subset=chosen)
+    assert (result.rows.tolist(), result.n_dropped) == (ours.rows.tolist(), ours.n_dropped)
+    shuffled = smf.ols("mpg ~ weight", auto.sample(frac=1, random_state=1)).fit()
+    assert rp.cv_glm(shuffled).rows.tolist() == list(range(392))
+
+
 def test_weights_and_two_column_responses(mtcars):
     for results in (
         smf.wls("mpg ~ wt", mtcars, weights=mtcars["cyl"]).fit(),

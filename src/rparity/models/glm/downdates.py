@@ -135,14 +135,10 @@ class Downdater:
         """Sum each split's Gram matrix from how often each row trains."""
         counts = splits.counts()
         weights = counts if self.weights is None else counts * self.weights
-        steps = self._steps
+        steps = GramSteps(self.basis.columns, self._floor)
         sums, fits = steps.empty(len(splits)), np.arange(len(splits))
         steps.add(sums, slice(None), weights, weights * self.residuals)
         step = steps.solve(sums, np.zeros((len(splits), steps.columns.shape[1])), fits)
         changes = (step.coefficients @ steps.columns.T)[splits.test_owners, splits.test_rows]
         trusted = step.trusted & (counts @ self.shares > _LEAST_OF_THE_RESPONSE)
         return Downdates(step.coefficients, changes, trusted)
-
-    @cached_property
-    def _steps(self) -> GramSteps:
-        return GramSteps(np.asfortranarray(self.basis.columns), self._floor)

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
 from rparity.models.glm.least_squares import TILE_ELEMENTS, solve_grams, solve_triangle, triangle_of
-
-#: The products of all pairs of columns are kept between steps up to this many numbers: 16 MB.
-_KEPT_PRODUCTS = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +75,6 @@ class GramSteps:
                     scaled = columns * of_fit
                     gram += scaled @ scaled.T
             sums[:, p:] += grams[:, left, right]
-        elif self._products is not None:
-            sums[:, p:] += (self._products[:, rows] @ weights.T).T
         else:
             for part in chunks(size, max(128, 16 * TILE_ELEMENTS // sums.shape[1])):
                 products = _pair_products(tile[:, part].astype(self.precision, order="C"))
@@ -100,13 +95,6 @@ class GramSteps:
             within, trusted = solve_grams(grams, (scores[:, None] @ free)[:, 0], floors)
             change = np.vecdot(free, within[:, None])
         return IRLSStep(current + change, trusted, gain=np.vecdot(scores, change))
-
-    @cached_property
-    def _products(self) -> AnyArray | None:
-        n, p = self.columns.shape
-        if n * p * p > 2 * _KEPT_PRODUCTS:
-            return None
-        return _pair_products(self.columns.T.astype(self.precision, copy=False))
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,6 @@ class GLMModel(Model):
     """Refits a GLM on many splits at once. `solver` is the specification's own, if it exists."""
 
     family: Family
-    index_labels: IntArray | None = None
 
     def __init__(
         self,

@@ -167,9 +167,11 @@ class GLMSolver:
         # Three fits repay the pilot, if it is the same model on all rows.
         shared = batch.observations is self.observations and len(batch) >= 3
         pilot = self._pilot if shared else None
-        routes = [self._for_predictions if for_predictions else self._for_coefficients]
+        routes = [
+            self._gram_steps(_FLOOR_FOR_PREDICTIONS if for_predictions else _FLOOR_FOR_COEFFICIENTS)
+        ]
         if for_predictions and pilot is not None and self._single_precision_pays:
-            routes.insert(0, self._in_single_precision)
+            routes.insert(0, replace(self._gram_steps(_FLOOR_FOR_SINGLE), precision=np.float32))
         for steps in routes:
             for fits in _runs_of(np.flatnonzero(found.failed)):
                 part = batch[fits]
@@ -216,7 +218,7 @@ class GLMSolver:
     def _fit_subsets(self, batch: FitBatch, used: BoolArray) -> tuple[IRLSResult, FloatArray]:
         """Gram steps and coefficients for a solver that has only the batch's `used` columns."""
         assert batch.columns is not None
-        masks, steps = batch.columns[:, used], self._for_coefficients
+        masks, steps = batch.columns[:, used], self._gram_steps(_FLOOR_FOR_COEFFICIENTS)
         start = None if batch.start is None else batch.start[:, used]
         if masks.all():
             result = self._iterate(batch, steps, start)
@@ -258,21 +260,8 @@ class GLMSolver:
         weights = self.observations.weights
         return len(self.x) if weights is None else float(weights.sum())
 
-    @cached_property
-    def _for_coefficients(self) -> GramSteps:
-        return self._gram_steps(_FLOOR_FOR_COEFFICIENTS)
-
-    @cached_property
-    def _for_predictions(self) -> GramSteps:
-        return self._gram_steps(_FLOOR_FOR_PREDICTIONS)
-
-    @cached_property
-    def _in_single_precision(self) -> GramSteps:
-        return replace(self._gram_steps(_FLOOR_FOR_SINGLE), precision=np.float32)
-
     def _gram_steps(self, floor: float) -> GramSteps:
-        columns = np.asfortranarray(self.basis.columns)
-        return GramSteps(columns, max(floor, self.basis.aliasing_floor))
+        return GramSteps(self.basis.columns, max(floor, self.basis.aliasing_floor))
 
     def _in_basis(self, start: FloatArray | None) -> Any:
         if start is None:

@@ -97,8 +97,8 @@ class StatsmodelsDesign(CloudPickled):
         # statsmodels learned from the dropped rows too, and kept no copy of the data.
         if not _agree(terms.learn(given)(used) if self.n_dropped else matrix, self.matrix):
             raise InputError(
-                "The formula of this statsmodels fit no longer gives its design matrix. If the "
-                "data have changed since, fit again."
+                "The formula of this statsmodels fit does not give its design matrix again. If the "
+                "data have changed since, fit again. If a bs has a knot on its boundary, lower df."
             )
         return replace(design, matrix=matrix, terms=terms, columns=used)
 
