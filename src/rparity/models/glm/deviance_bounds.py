@@ -74,13 +74,14 @@ class PilotFit:
         lower = np.maximum(upper + np.vecdot(gradient[fits], at - self.point), 0)
         # A Newton step that moves no predictor by more than 1 lowers the deviance by between
         # 6 - 2e = 0.56 and 2 - 2/e = 1.26 times its gain. Only the gap needs the deviance itself.
-        # A longer step has no such bounds, but cannot lose 999 parts in 1,000 except by accident.
+        # A longer step has no such bounds, but cannot lose 99 parts in 100 except by accident.
         step = at - result.previous[fits]
         short = np.vecdot(step, step) * self.reach**2 <= 1
         result.converged[fits] = stops = short & (gain < 0.7 * control.threshold(lower))
-        doubtful = fits[~stops & (gain < np.where(short, 2, 1000) * control.threshold(upper))]
+        doubtful = fits[~stops & (gain < np.where(short, 2, 100) * control.threshold(upper))]
+        before, result.deviance[fits] = result.deviance[doubtful], np.nan
         if len(doubtful):
-            before = result.deviance_at(result.previous, doubtful)
-            result.judge(
-                doubtful, before, result.deviance_at(result.coefficients, doubtful), control
-            )
+            if np.isnan(before).any():
+                before = result.deviance_at(result.previous, doubtful)
+            result.deviance[doubtful] = after = result.deviance_at(result.coefficients, doubtful)
+            result.judge(doubtful, before, after, control)

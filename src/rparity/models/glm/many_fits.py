@@ -67,7 +67,7 @@ class ManyFits:
         """Of the rows that train, each as often as it counts."""
 
         def of(run: IRLSResult) -> FloatArray:
-            if np.isnan(run.deviance).all():
+            if np.isnan(run.deviance).any():
                 return run.deviance_at(run.coefficients, np.arange(len(run.batch)))
             return run.deviance
 
