@@ -161,3 +161,19 @@ def test_mangled_text_gives_a_verdict_or_a_clear_error(fits):
         except AssertionError:
             failures += 1
     assert failures > rounds / 20
+
+
+def test_our_own_results_match_r_s_printed_tables(fits, mtcars):
+    small, linear, logistic = rp.lm("mpg ~ wt", mtcars), fits["linear"], fits["logistic"]
+    ours = {
+        "anova": rp.anova(linear),
+        "nested": rp.anova(small, linear),
+        "deviance": rp.anova(logistic),
+        "drop1": rp.drop1(linear, test="F"),
+        "drop1_glm": rp.drop1(logistic, test="LRT"),
+        "add1": rp.add1(small, "~ . + hp + am"),
+        "confint": linear.confint(),
+        "coeftest": rp.coeftest(linear),
+    }
+    for name, result in ours.items():
+        assert_matches_printed(result, "\n".join(R["tables"][name]["printed"]["wide"]))

@@ -17,6 +17,7 @@ from rparity.data.files.delimited import TextOptions, read_delimited
 from rparity.data.files.excel_and_stata import read_excel, read_stata
 from rparity.data.files.r_files import read_r_file
 from rparity.errors import InputError, InputTypeError, did_you_mean, one_of, whole_number
+from rparity.keywords import checks_keywords
 
 #: The most bytes that a file may hold, and that a compressed one may expand to. Reading takes
 #: several times as much memory.
@@ -42,6 +43,7 @@ class MissingFileError(InputError, FileNotFoundError):
     """There is no file at this path."""
 
 
+@checks_keywords
 def read_data(
     path: str | os.PathLike[str],
     *,
