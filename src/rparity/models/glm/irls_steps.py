@@ -76,7 +76,7 @@ class GramSteps:
                     gram += scaled @ scaled.T
             sums[:, p:] += grams[:, left, right]
         else:
-            for part in chunks(size, max(128, 16 * TILE_ELEMENTS // sums.shape[1])):
+            for part in chunks(size, max(128, 16 * TILE_ELEMENTS // max(sums.shape[1], 1))):
                 products = _pair_products(tile[:, part].astype(self.precision, order="C"))
                 sums[:, p:] += (products @ weights[:, part].T).T
 
