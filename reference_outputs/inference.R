@@ -66,6 +66,15 @@ list(
     coeftest_df = coeftest(logistic, vcovHC, df = 30),
     coeftest_aliased = coeftest(lm(mpg ~ wt + twice + hp, cars))
   )), shown),
+  update = local({
+    summed <- lm(mpg ~ wt + cyl, cars, weights = gear, contrasts = list(cyl = "contr.sum"))
+    without <- suppressWarnings(update(summed, . ~ . - cyl))
+    lapply(list(
+      without = without, back = update(without, ~ . + cyl),
+      response = update(summed, log(.) ~ . - 1), subset = update(summed, subset = hp > 70),
+      unweighted = update(summed, weights = NULL), family = update(gamma, family = Gamma("log"))
+    ), coef)
+  }),
   rao = list(
     offset = anova(counts, update(counts, . ~ . + hp), test = "Rao")$Rao[2],
     origin = anova(update(origin, . ~ . - hp), origin, test = "Rao")$Rao[2]

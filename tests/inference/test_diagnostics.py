@@ -56,6 +56,15 @@ def test_a_row_of_leverage_1(cars):
         pyplot.close(fit.plot())
 
 
+def test_a_saturated_fit_has_no_influence_and_no_tests(cars):
+    fit = rp.lm("mpg ~ wt + hp", cars[:3])
+    assert fit.deviance == 0
+    assert fit.dfbetas.isna().all(axis=None)
+    assert fit.confint().isna().all(axis=None)
+    with pytest.warns(rp.RparityWarning, match="all but perfect"):
+        assert rp.anova(fit).table["Pr(>F)"].isna().all()
+
+
 def test_dfbetas_are_the_changes_that_refits_give(cars):
     fit = rp.lm("mpg ~ wt + twice + gappy", cars, weights="gear")
     without = fit.update(data=cars.drop(index=5))
@@ -87,6 +96,8 @@ def test_refusals(cars, linear, logistic):
             test(rp.lm("mpg ~ 1", cars))
         with pytest.raises(rp.InputTypeError, match="must be a formula"):
             test(linear, "wt")
+    with pytest.raises(rp.InputTypeError, match="Write n_max="):
+        rp.outlier_test(linear, **{"n.max": 3})
     with pytest.raises(rp.InputError, match="Did you mean 'HC3'"):
         rp.vcov_hc(linear, "hc3")
     with pytest.raises(rp.InputError, match="named alike"):

@@ -98,3 +98,18 @@ def test_refusals(cars, linear, logistic):
         rp.drop1(rp.loess("mpg ~ wt", cars))
     with pytest.warns(rp.RparityWarning, match="quasibinomial"):
         rp.drop1(logistic, test="F")
+
+
+def test_update(r, cars, gamma):
+    summed = rp.lm("mpg ~ wt + cyl", cars, weights="gear", contrasts={"cyl": "contr.sum"})
+    without = summed.update(". ~ . - cyl")
+    fits = {
+        "without": without,
+        "back": without.update("~ . + cyl"),
+        "response": summed.update("log(.) ~ . - 1"),
+        "subset": summed.update(subset="hp > 70"),
+        "unweighted": summed.update(weights=None),
+        "family": gamma.update(family='Gamma("log")'),
+    }
+    assert_matches_r({name: fit.coefficients for name, fit in fits.items()}, r["update"])
+    assert_matches_r(rp.add1(without, "hp").table["RSS"]["<none>"], without.deviance)

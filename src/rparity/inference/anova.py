@@ -19,6 +19,7 @@ from rparity.inference.submodels import (
 )
 from rparity.inference.tables import ResultTable, frame_text, table_of
 from rparity.inference.tails import chi_squared_tail, f_tail
+from rparity.keywords import checks_keywords
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.models.glm.results import GLMFit, LMFit
 from rparity.models.loess.results import LoessFit
@@ -35,6 +36,7 @@ def anova(*fits: LoessFit, test: Literal["F"] | None = None) -> Anova: ...
 def anova(
     *fits: GLMFit, test: Test | None = None, dispersion: float | None = None
 ) -> ResultTable: ...
+@checks_keywords
 def anova(
     *fits: GLMFit | LoessFit, test: Test | None = None, dispersion: float | None = None
 ) -> ResultTable | Anova:

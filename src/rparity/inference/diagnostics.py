@@ -10,11 +10,13 @@ from rparity.errors import InputError, real_number, warn, whole_number
 from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, formatted, frame_text, grid, table_of
 from rparity.inference.tails import two_sided_tail
+from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import triangle_of
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.models.glm.results import GLMFit, LMFit
 
 
+@checks_keywords
 def vif(fit: GLMFit) -> ResultTable:
     """How much collinearity inflates the variance of each term, as car's `vif`.
 
@@ -79,6 +81,7 @@ def _factors_text(table: pd.DataFrame) -> str:
     return grid(table.index, [("VIF", formatted(table["GVIF"]))])
 
 
+@checks_keywords
 def outlier_test(fit: GLMFit, *, cutoff: float = 0.05, n_max: int = 10) -> ResultTable:
     """Test the largest studentised residuals with Bonferroni's correction, as car's `outlierTest`.
 

@@ -16,7 +16,7 @@ from rparity.inference.tails import critical_value
 from rparity.models.glm.least_squares import triangle_of
 
 if TYPE_CHECKING:
-    from rparity.models.glm.results import GLMFit, NewData
+    from rparity.models.glm.predicting import GLMPredictor, NewData
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +57,7 @@ class TablePrediction(Printable):
 class PredictedRows:
     """The rows of a call of `predict`, with their design matrix and linear predictor."""
 
-    fit: GLMFit
+    fit: GLMPredictor
     newdata: NewData
     x: FloatArray
     predictor: FloatArray

@@ -14,6 +14,7 @@ from rparity.errors import InputError, one_of, real_number, warn
 from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, coefficients_text, table_of
 from rparity.inference.tails import two_sided_tail
+from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import gram_of
 from rparity.models.glm.results import GLMFit, LMFit
 
@@ -28,6 +29,7 @@ _POWERS: dict[str, Callable[[FloatArray], FloatArray | float]] = {
 }
 
 
+@checks_keywords
 def vcov_hc(
     fit: GLMFit, type: Literal["HC0", "HC1", "HC2", "HC3", "HC4", "HC4m", "HC5"] = "HC3"
 ) -> pd.DataFrame:
@@ -90,6 +92,7 @@ def vcov_hc(
     return pd.DataFrame((covariance + covariance.T) / 2, names, names.copy())
 
 
+@checks_keywords
 def coeftest(
     fit: GLMFit,
     vcov: Covariance | Callable[[GLMFit], Covariance] | None = None,

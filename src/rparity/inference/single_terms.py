@@ -21,6 +21,7 @@ from rparity.inference.submodels import (
 )
 from rparity.inference.tables import ResultTable, table_of
 from rparity.inference.tails import chi_squared_tail, f_tail
+from rparity.keywords import checks_keywords
 from rparity.models.glm.response import code_response
 from rparity.models.glm.results import GLMFit, LMFit
 
@@ -29,6 +30,7 @@ Test = Literal["F", "Chisq", "LRT", "Rao", "none"]
 _TESTS = ("F", "Chisq", "LRT", "Rao", "none")
 
 
+@checks_keywords
 def drop1(
     fit: GLMFit,
     scope: Scope | None = None,
@@ -90,6 +92,7 @@ def drop1(
     return _table(fit, found, chosen, k, scale)
 
 
+@checks_keywords
 def add1(
     fit: GLMFit, scope: Scope, *, test: Test | None = None, k: float = 2, scale: float = 0
 ) -> ResultTable:

@@ -12,10 +12,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rparity.display import Printable
+from rparity.models.glm.summary import significance_code
 
 #: R prints a table of tests to five significant digits, and its statistics to four decimals.
 _DIGITS, _DECIMALS = 5, 4
-_STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _LEGEND = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 _STATISTICS = ("F", "F value", "t value", "z value", "Cp")
 _EPS = float(np.finfo(float).eps)
@@ -94,7 +94,7 @@ def _with_tests(table: pd.DataFrame, ready: Mapping[str, list[str]], missing: st
             columns.append((name, cells))
             continue
         columns.append((name, p_values_text(values, missing=missing)))
-        stars = [next((mark for level, mark in _STARS if p <= level), "") for p in values]
+        stars = list(map(significance_code, values))
         if width := max(map(len, stars), default=0):
             columns.append(("", [mark.ljust(width) for mark in stars]))
             legend = f"\n{_LEGEND}"

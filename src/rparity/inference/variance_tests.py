@@ -14,6 +14,7 @@ from rparity.formula import update_formula
 from rparity.inference.submodels import effects_of, require_glm
 from rparity.inference.tables import formatted, p_values_text, table_of
 from rparity.inference.tails import chi_squared_tail
+from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import LM_TOLERANCE, solve_triangle, triangle_of
 from rparity.models.glm.results import GLMFit
 
@@ -61,6 +62,7 @@ class ChiSquaredTest(Printable):
         )
 
 
+@checks_keywords
 def ncv_test(fit: GLMFit, var_formula: str | None = None) -> ChiSquaredTest:
     """Test whether the variance of a linear model's errors is constant, as car's `ncvTest`.
 
@@ -119,6 +121,7 @@ def ncv_test(fit: GLMFit, var_formula: str | None = None) -> ChiSquaredTest:
     )
 
 
+@checks_keywords
 def bptest(
     fit: GLMFit, varformula: str | None = None, *, studentize: bool = True
 ) -> ChiSquaredTest:
@@ -191,7 +194,7 @@ def _variance_design(fit: GLMFit, name: str, formula: str) -> tuple[FloatArray, 
     if not isinstance(formula, str) or not formula.lstrip().startswith("~"):
         raise InputTypeError(f'{name} must be a formula such as "~ a + b"; got {formula!r:.60}.')
     text = update_formula(fit._frame.terms, formula)
-    frame = fit._frame_of(text, subset=fit.rows, contrasts=None)
+    frame = fit._frame_of(text, subset=fit.rows)
     return frame.matrix, np.isin(fit.rows, frame.rows), frame.intercept
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _DOTS = "#555555"
 #: The Cook's distances that R draws as contours.
 _COOK_LEVELS = (0.5, 1.0)
+#: About the width and height of a row's label, as shares of a panel.
+_LABEL_SIZE = (0.08, 0.04)
 
 
 def diagnostic_panels(
@@ -168,12 +170,17 @@ class _Panels:
         named = np.argsort(-extremity, kind="stable")[: self.id_n]
         named = named[np.isfinite(extremity[named])]
         (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
-        across, up = (x[named] - left) / (right - left), (y[named] - low) / (high - low)
-        for k, i in enumerate(named):
-            # A label faces the middle, unless an earlier one would be in its way.
-            near = (abs(across[:k] - across[k]) < 0.08) & (abs(up[:k] - up[k]) < 0.04)
-            shift, side = (-4, "right") if (across[k] > 0.5) != near.any() else (4, "left")
-            _write(ax, str(self.rows[i]), x[i], y[i], (shift, -3), side)
+        taken = np.empty((0, 2))
+        for i in named:
+            # A label goes towards the middle, or else to the first side where no other is.
+            point = np.array([(x[i] - left) / (right - left), (y[i] - low) / (high - low)])
+            inward = -1 if point[0] > 0.5 else 1
+            sides = np.array([(inward, 0), (0, 1), (0, -1), (-inward, 0)])
+            places = point / _LABEL_SIZE + sides * (0.6, 1)
+            best = (np.abs(places[:, None] - taken) < 1).all(axis=2).sum(axis=1).argmin()
+            taken, (across, up) = np.vstack([taken, places[best]]), sides[best].tolist()
+            alignment = ("right", "center", "left")[across + 1]
+            _write(ax, str(self.rows[i]), x[i], y[i], (4 * across, 8 * up - 3), alignment)
 
 
 def _write(ax: Axes, text: str, x: float, y: float, shift: tuple[int, int], side: str) -> None:

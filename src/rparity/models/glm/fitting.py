@@ -12,6 +12,7 @@ from rparity.arrays import FloatArray, as_floats
 from rparity.display import Printable, number
 from rparity.errors import InputError, one_of, warn
 from rparity.formula import ModelFrame, model_frame, parse_family
+from rparity.keywords import checks_keywords
 from rparity.models.glm.arguments import ControlArgument, FamilyArgument, as_control, as_family
 from rparity.models.glm.least_squares import LM_TOLERANCE, solve_triangle, triangle_of
 from rparity.models.glm.response import code_response
@@ -21,6 +22,7 @@ from rparity.models.updating import FitCall
 from rparity.typing import Contrasts, Data, RowArgument
 
 
+@checks_keywords
 def glm(
     formula: str,
     data: Data,
@@ -84,6 +86,7 @@ def glm(
     return GLMFit(specification, solver, frame, FitCall.of(glm, frame.terms, data=data, **options))
 
 
+@checks_keywords
 def lm(
     formula: str,
     data: Data,
@@ -172,6 +175,7 @@ class LSFit(Printable):
         return "lsfit coefficients: " + " ".join(map(number, self.coef))
 
 
+@checks_keywords
 def lsfit(x: ArrayLike, y: ArrayLike, wt: ArrayLike | None = None, intercept: bool = True) -> LSFit:
     """Least squares on arrays, as R's `lsfit`: the usual callback for `crossval` and `bootpred`.
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from rparity.display import number, rows_used
 from rparity.errors import FitError, InputError, one_of, real_number, warn
 from rparity.formula import model_frame
+from rparity.keywords import checks_keywords
 from rparity.models.glm.arguments import ControlArgument
 from rparity.models.glm.family import ESTIMATED_THETA, Family
 from rparity.models.glm.fitting import specify
@@ -84,6 +85,7 @@ class NegativeBinomialFit(GLMFit):
         return [theta, *super()._closing_lines]
 
 
+@checks_keywords
 def glm_nb(
     formula: str,
     data: Data,

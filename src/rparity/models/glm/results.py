@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args, overload
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from rparity.arrays import FloatArray, IntArray, read_only
-from rparity.display import Printable, aligned, counted, number, rows_used
-from rparity.errors import one_of, warn
-from rparity.formula import ModelFrame, model_frame
-from rparity.models.contract import Fit, Prediction
+from rparity.arrays import FloatArray
+from rparity.display import Printable, aligned, number, rows_used
+from rparity.errors import one_of
+from rparity.formula import ModelFrame, model_frame, update_formula
+from rparity.formula.terms import expand
+from rparity.keywords import checks_keywords
+from rparity.models.contract import Fit
 from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.models.glm.model import GLMModel
+from rparity.models.glm.predicting import GLMPredictor
 from rparity.models.glm.response import code_response
 from rparity.models.glm.summary import GLMSummary, LMSummary
 from rparity.models.updating import FitCall
-from rparity.typing import Data
+from rparity.typing import Contrasts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,31 +30,20 @@ if TYPE_CHECKING:
     from statsmodels.genmod.generalized_linear_model import GLMResultsWrapper
 
     from rparity.inference.influence import Influence
-    from rparity.inference.prediction import TablePrediction
-
-    NewData = Data | pd.Series[float] | None
 
 ResidualType = Literal["deviance", "pearson", "working", "response"]
-Scale = Literal["link", "response"]
-Interval = Literal["confidence", "prediction"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GLMFit(Printable, GLMStatistics, Fit):
+class GLMFit(Printable, GLMPredictor, Fit):
     """What `glm` returns. Arrays have one value for each row in `rows`."""
 
-    _frame: ModelFrame
     _call: FitCall
 
     @property
     def formula(self) -> str:
         """R's `formula(fit)`, in which a dot is written out."""
         return self._frame.terms.expanded
-
-    @property
-    def rows(self) -> IntArray:
-        """The 0-based positions in the data of the rows used."""
-        return read_only(self._frame.rows)
 
     @property
     def model_matrix(self) -> pd.DataFrame:
@@ -123,6 +113,7 @@ class GLMFit(Printable, GLMStatistics, Fit):
             return super().residuals(type)
         return self.predict(type="terms").add(self.residuals("working"), axis=0)
 
+    @checks_keywords
     def confint(
         self,
         level: float = 0.95,
@@ -166,98 +157,7 @@ class GLMFit(Printable, GLMStatistics, Fit):
 
         return confint(self, level, method, parm)
 
-    @overload
-    def predict(
-        self, newdata: NewData = ..., type: Scale = ..., *, se: Literal[False] = ...
-    ) -> FloatArray: ...
-    @overload
-    def predict(
-        self, newdata: NewData = ..., type: Scale = ..., *, se: Literal[True]
-    ) -> Prediction: ...
-    @overload
-    def predict(self, newdata: NewData = ..., *, type: Literal["terms"]) -> pd.DataFrame: ...
-    @overload
-    def predict(
-        self,
-        newdata: NewData = ...,
-        type: Scale = ...,
-        *,
-        interval: Interval,
-        level: float = ...,
-        weights: ArrayLike | None = ...,
-    ) -> pd.DataFrame: ...
-    @overload
-    def predict(
-        self,
-        newdata: NewData = ...,
-        type: Scale | Literal["terms"] = ...,
-        *,
-        se: bool = ...,
-        interval: Interval | Literal["none"] = ...,
-        level: float = ...,
-        weights: ArrayLike | None = ...,
-    ) -> FloatArray | Prediction | pd.DataFrame | TablePrediction: ...
-    def predict(
-        self,
-        newdata: NewData = None,
-        type: Scale | Literal["terms"] = "link",
-        *,
-        se: bool = False,
-        interval: Interval | Literal["none"] = "none",
-        level: float = 0.95,
-        weights: ArrayLike | None = None,
-    ) -> FloatArray | Prediction | pd.DataFrame | TablePrediction:
-        """Predict new rows with all that the fit learned, as R's `predict` does.
-
-        Parameters
-        ----------
-        newdata
-            A frame, a dict of columns, or one row as a Series. By default the rows used.
-        type
-            The scale, "link" or "response"; or "terms" for each term's part of the linear
-            predictor, centred on the rows used.
-        se
-            Whether to give standard errors too.
-        interval
-            "confidence" for the mean, or with a linear model "prediction" for a new response.
-        level
-            The interval's confidence level.
-        weights
-            The new rows' weights, which divide their variance in a prediction interval.
-
-        Returns
-        -------
-        array, frame, Prediction or TablePrediction
-            A value a row, NaN where one is missing. An interval gives a frame of fit, lwr and upr,
-            and "terms" a frame with a column a term. `se=True` gives an object with these as `fit`
-            and with `se_fit`, as does an interval around terms.
-
-        Examples
-        --------
-        >>> import rparity as rp
-        >>> fit = rp.lm("mpg ~ horsepower", rp.datasets.load("Auto"))
-        >>> fit.predict({"horsepower": [98]}, interval="prediction").round(4)
-               fit      lwr      upr
-        0  24.4671  14.8094  34.1248
-        """
-        one_of("type", type, (*get_args(Scale), "terms"))
-        one_of("interval", interval, ("none", *get_args(Interval)))
-        if newdata is None:
-            x, predictor = self._solver.x, self._solver.solution.predictor.copy()
-        else:
-            # R's data[i, ] is a frame, but pandas' data.iloc[i] is a Series.
-            is_row = isinstance(newdata, pd.Series) and newdata.index.dtype.kind == "O"
-            x, offset = self._frame.new_matrix(dict(newdata) if is_row else newdata)  # type: ignore[arg-type]
-            predictor = x @ np.nan_to_num(self._solver.solution.coefficients)
-            predictor += 0.0 if offset is None else offset
-            self._warn_if_not_estimable(x)
-        if type == "terms" or interval != "none" or weights is not None:
-            from rparity.inference.prediction import PredictedRows
-
-            rows = PredictedRows(self, newdata, x, predictor)
-            return rows.tables(type, se, interval, level, weights)
-        return self._on_scale(x, predictor, type, se)
-
+    @checks_keywords
     def plot(
         self,
         which: int | Sequence[int] = (1, 2, 3, 5),
@@ -281,6 +181,20 @@ class GLMFit(Printable, GLMStatistics, Fit):
         from rparity.plots.diagnostics import diagnostic_panels
 
         return diagnostic_panels(self, which, id_n, ax)
+
+    def update(self, formula: str | None = None, **arguments: Any) -> Self:
+        """Fit again with a changed formula or changed arguments, as R's `update` does.
+
+        A dot stands for what was there, as in `". ~ . + x"`. The data are as they were at the first
+        call, so pass `data=` to use a column that was added or changed since.
+        """
+        if "contrasts" in arguments or not isinstance(self._call.arguments["contrasts"], Mapping):
+            return super().update(formula, **arguments)
+        text = update_formula(self._frame.terms, ". ~ ." if formula is None else formula)
+        fit = super().update(formula, **arguments, contrasts=self._contrasts_in(text))
+        # As in R, a factor that comes back later has its contrasts again.
+        kept = {**fit._call.arguments, "contrasts": self._call.arguments["contrasts"]}
+        return replace(fit, _call=replace(fit._call, arguments=kept))
 
     def summary(self) -> GLMSummary | LMSummary:
         """What R's `summary` shows."""
@@ -330,47 +244,28 @@ class GLMFit(Printable, GLMStatistics, Fit):
     def _index(self) -> pd.Index[str]:
         return pd.Index(self._frame.column_names)
 
-    @cached_property
+    @property
     def _influence(self) -> Influence:
         from rparity.inference.influence import Influence
 
-        return Influence(GLMStatistics(self._specification, self._solver))
+        return Influence(self)
 
     def _frame_of(self, formula: str, **changes: Any) -> ModelFrame:
         """Another formula on the data, weights, subset, offset and contrasts of this fit's call."""
-        names = "data", "weights", "subset", "offset", "contrasts"
-        return model_frame(
-            formula, **{name: self._call.arguments[name] for name in names} | changes
-        )
+        given = {
+            name: self._call.arguments[name] for name in ("data", "weights", "subset", "offset")
+        }
+        given["contrasts"] = self._contrasts_in(formula)
+        return model_frame(formula, **given | changes)
 
-    @np.errstate(all="ignore")
-    def _on_scale(
-        self, x: FloatArray, predictor: FloatArray, scale: str, se: bool
-    ) -> FloatArray | Prediction:
-        fit = predictor if scale == "link" else self.family.link.mean(predictor)
-        if not se:
-            return fit
-        sigma = float(np.sqrt(self.dispersion))
-        se_fit = sigma * np.linalg.norm(self._whiten(x), axis=1)
-        if scale == "response":
-            se_fit *= np.abs(self.family.link.slope(predictor))
-        return Prediction(fit, se_fit, sigma, self.df_residual)
-
-    def _warn_if_not_estimable(self, x: FloatArray) -> None:
-        """Warn of new rows that break the relation by which a column was aliased."""
-        aliased = np.isnan(self._solver.solution.coefficients)
-        if not aliased.any():
-            return
-        training = self._solver.x
-        relation = (self._whiten(training).T * self.working_weights) @ training[:, aliased]
-        scale = np.abs(training[:, aliased]).max(axis=0) + np.abs(x[:, aliased])
-        # R's `predict.lm` allows the same 1e-6.
-        broken = (np.abs(self._whiten(x) @ relation - x[:, aliased]) > 1e-6 * scale).any(axis=1)
-        if broken.any():
-            warn(
-                f"The fit is rank-deficient, and the prediction for {counted(broken.sum(), 'row')} "
-                "depends on which column was dropped; its coefficient counts as 0, as in R."
-            )
+    def _contrasts_in(self, formula: str) -> Contrasts | None:
+        """The call's `contrasts`, less those of factors that an updated formula has lost."""
+        if not isinstance(given := self._call.arguments["contrasts"], Mapping):
+            return given
+        # A key needs no backticks, and may space its R text in any way.
+        bare = str.maketrans("'", '"', " `")
+        present = {variable.translate(bare) for variable in expand(formula, ()).predictors}
+        return {name: given[name] for name in given if str(name).translate(bare) in present}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -130,6 +130,10 @@ class LMSummary(Printable):
         )
 
 
+def significance_code(p_value: float) -> str:
+    return next((mark for level, mark in _STARS if p_value <= level), "")
+
+
 def _aliased(fit: GLMStatistics, names: pd.Index[str]) -> pd.Series[bool]:
     flags = np.isnan(fit._solver.solution.coefficients)
     return cast("pd.Series[bool]", pd.Series(flags, names.view(), copy=False))
@@ -161,8 +165,7 @@ def _coefficient_text(table: pd.DataFrame, aliased: pd.Series[bool]) -> str:
     rows, values = [["", *table.columns, ""]], iter(table.to_numpy())
     for name, is_aliased in aliased.items():
         estimate, error, ratio, p_value = [np.nan] * 4 if is_aliased else next(values)
-        stars = next((mark for level, mark in _STARS if p_value < level), "")
         cells = [number(estimate), number(error), number(ratio, 4), number(p_value, 3)]
-        rows.append([str(name), *cells, stars.ljust(3)])
+        rows.append([str(name), *cells, significance_code(p_value).ljust(3)])
     note = f"\n({aliased.sum()} not defined because of singularities)" if aliased.any() else ""
     return aligned(rows) + note
