@@ -127,3 +127,23 @@ def test_a_narrow_span_is_told_the_smallest_that_works(
     assert np.isfinite(values).all()
     with pytest.raises(rp.FitError):
         fitted(smallest - 1 / len(values))
+
+
+@pytest.mark.parametrize("options", [{"iterations": 10**9}, {"control": "list(iterations = 1e9)"}])
+def test_iterations_have_a_limit(options):
+    with pytest.raises(rp.InputError, match="iterations may be at most 1,000"):
+        rp.loess("mpg ~ wt", MTCARS, family="symmetric", **options)
+
+
+def test_exact_statistics_in_cubic_time_have_a_limit():
+    x = np.arange(50_001.0)
+    fit = rp.loess("y ~ x", {"x": x, "y": np.sin(x)}, span=0.002, statistics="exact")
+    with pytest.raises(rp.InputError, match="at most 50,000 rows; the data has 50,001"):
+        fit.summary()
+
+
+@pytest.mark.parametrize("name", ["cell", "iterations", "surface", "statistics", "trace_hat"])
+@pytest.mark.parametrize("control", [None, {"surface": "direct"}])
+def test_an_array_for_a_control(name, control):
+    with pytest.raises(rp.InputTypeError, match=f"{name} must be"):
+        rp.loess("mpg ~ wt", MTCARS, control=control, **{name: np.array([1, 2])})

@@ -1,7 +1,9 @@
 """LoessFit.plot."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.dates import date2num
 from matplotlib.figure import Figure
 from scipy import stats
 from support import reference
@@ -55,3 +57,22 @@ def test_refusals(ax):
 def test_contours_of_a_computed_predictor_give_no_warning(ax):
     rp.loess("mpg ~ log(wt) + hp", R["mtcars"]).plot(ax)
     assert ax.get_xlabel() == "log(wt)"
+
+
+@pytest.mark.parametrize("formula", ["y ~ a", "y ~ a + b"])
+@pytest.mark.parametrize("wrong", ["red", Figure()])
+def test_only_axes_are_drawn_on(formula, wrong):
+    data = R["mtcars"].rename(columns={"mpg": "y", "wt": "a", "hp": "b"})
+    with pytest.raises(rp.InputTypeError, match="ax must be"):
+        rp.loess(formula, data).plot(wrong)
+
+
+@pytest.mark.parametrize("formula", ["y ~ `the day`", "y ~ `the day` + z"])
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_dates_are_shown_as_dates(ax, formula, zone):
+    days = pd.date_range("1973-05-01", periods=153, tz=zone)
+    data = {"the day": days, "z": np.cos(np.arange(153)), "y": R["dates"]["temp"]}
+    rp.loess(formula, data).plot(ax).figure.draw_without_rendering()
+    assert (ax.collections[0].get_offsets()[:, 0] == date2num(days)).all()
+    assert "Jul" in [label.get_text() for label in ax.get_xticklabels()]
+    assert ax.get_xlabel().endswith("(UTC)") == bool(zone)

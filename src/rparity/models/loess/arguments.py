@@ -22,6 +22,8 @@ from rparity.models.loess.specification import LoessControl, LoessSpec
 
 MOST_PREDICTORS = 4
 DEFAULT_SPAN = 0.75
+#: Robustness weights settle within a few dozen fits; R's default is 4.
+MOST_ITERATIONS = 1000
 
 
 _NOT_OFFERED = {
@@ -47,7 +49,7 @@ def refuse_unknown(name: str) -> None:
 
 def read_control(control: Mapping[str, Any] | str, keywords: LoessControl) -> LoessControl:
     """The controls in a dict, or in text such as `'loess.control(surface = "direct")'`."""
-    if keywords != LoessControl():
+    if _control(*keywords) != LoessControl():
         raise InputError(
             "Give the controls either in control= or as keywords, not both: R would ignore the "
             "keywords."
@@ -149,8 +151,18 @@ def _control(
         _choice("statistics", statistics, ("approximate", "exact", "none")),
         _choice("trace_hat", trace_hat, ("exact", "approximate")),
         _positive("cell", cell),
-        whole_number("iterations", iterations, 1),
+        reweightings("iterations", iterations, 1),
     )
+
+
+def reweightings(name: str, value: Any, least: int) -> int:
+    """Check a number of robust fits."""
+    if whole_number(name, value, least) > MOST_ITERATIONS:
+        raise InputError(
+            f"{name} may be at most {MOST_ITERATIONS:,}; got {value!r}. A handful is enough for "
+            "the robustness weights to settle."
+        )
+    return int(value)
 
 
 def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:

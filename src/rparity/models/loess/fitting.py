@@ -80,7 +80,7 @@ def loess(
     cell
         A cell of the tree is cut if it holds more than `n * span * cell` rows.
     iterations
-        The number of fits of the symmetric family.
+        The number of fits of the symmetric family, at most 1,000.
 
     Returns
     -------

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.errors import InputError
 from rparity.models.loess.interpolation import Stencil, slots, stencil
 from rparity.models.loess.local_fits import (
     CACHE_ELEMENTS,
@@ -23,6 +24,8 @@ from rparity.progress import progress
 _ROW_BLOCK_ELEMENTS = 1 << 20
 #: The most vertex values and slopes for which the hat matrix is handled by its factors: 32 MB.
 _MOST_FACTORS = 1000
+#: The most rows for exact deltas in cubic time. This many take hours, and are more than R takes.
+_MOST_CUBIC_ROWS = 50_000
 
 
 def hat_values(smoother: Smoother) -> FloatArray:
@@ -243,6 +246,11 @@ def _deltas_from_rows(smoother: Smoother) -> tuple[float, float]:
         block.ravel()[chosen.start :: smoother.n + 1] -= 1.0
         return block
 
+    if smoother.n > _MOST_CUBIC_ROWS:
+        raise InputError(
+            f'With this surface or span, statistics="exact" takes at most {_MOST_CUBIC_ROWS:,} rows; '
+            f'the data has {smoother.n:,}. Use statistics="approximate".'
+        )
     blocks, one, two = row_blocks(smoother.n), 0.0, 0.0
     with progress(len(blocks) * (len(blocks) + 1) // 2, "blocks") as advance:
         for k, chosen in enumerate(blocks):

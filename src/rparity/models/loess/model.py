@@ -116,7 +116,7 @@ class LoessModel(Model):
     def shares_work_with(self, other: Model) -> bool:
         return (
             isinstance(other, LoessModel)
-            and not (self._relearns or other._relearns)
+            and not (self.frame.learns_from_rows or other.frame.learns_from_rows)
             and (self.spec.d_smooth, self.spec.normalize, self.weights is None)
             == (other.spec.d_smooth, other.spec.normalize, other.weights is None)
             and np.array_equal(self.x, other.x)
@@ -171,10 +171,13 @@ class LoessModel(Model):
 
     def _refit(self, answers: dict[LoessSpec, _Predictions], splits: Splits, j: int) -> None:
         """A plain refit of split j, for each specification that has no answer for it yet."""
-        relearn = self.frame.predictors_by_split()
-        x = self.x if relearn is None else working_axes(relearn(splits, j), self.spec)
-        train, held_out = self._training_rows(splits, j), x.take(splits.test(j), axis=1)
-        weights = None if self.weights is None else self.weights[train]
+        frame, x, train = self.frame, self.x, self._training_rows(splits, j)
+        if frame.learns_from_rows and len(train):
+            everywhere = any(answer.everywhere for answer in answers.values())
+            ((_, frame),) = frame.by_training_set(splits[j : j + 1], everywhere)
+            x = working_axes(frame.predictors, self.spec)
+        held_out = x.take(splits.test(j), axis=1)
+        weights = None if frame.weights is None else frame.weights[train]
         try:
             if not len(train):
                 raise FitError("There are none, so there is nothing to fit.")
@@ -191,7 +194,7 @@ class LoessModel(Model):
             raise FitError(f"In the training rows of {splits.name(j)}: {error}") from None
 
     def _is_batched(self, spec: LoessSpec) -> bool:
-        if spec.d > 1 or spec.iterations > 1 or self._relearns:
+        if spec.d > 1 or spec.iterations > 1 or self.frame.learns_from_rows:
             return False
         values = 1 + np.count_nonzero(np.diff(self._smoother.x[0]))
         return bool(values <= (_MOST_DISTINCT_DIRECT if spec.direct else _MOST_DISTINCT))
@@ -205,8 +208,3 @@ class LoessModel(Model):
         """A single predictor was sorted once, and its order serves all training sets."""
         rows, order = splits.train(j), self._smoother.rows.order
         return rows if order is None else order.repeat(np.bincount(rows, minlength=self.n)[order])
-
-    @property
-    def _relearns(self) -> bool:
-        """Whether a predictor, such as `scale(x)`, is learned again from each training set."""
-        return self.frame.predictors_by_split() is not None

@@ -201,7 +201,7 @@ class LoessFit(Printable, Fit):
 
         if not 0 < real_number("level", level) < 1:
             raise InputError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")
-        x, names, response = self.x.T, self.xnames, self._frame.response_name
+        x, names, frame = self.x.T, self.xnames, self._frame
         if len(names) > 2:
             raise InputError(
                 f"plot draws one or two predictors, and this fit has {len(names)}. For a slice of "
@@ -212,7 +212,7 @@ class LoessFit(Printable, Fit):
         if len(names) == 2:
             mesh = np.stack(np.meshgrid(*grids), axis=-1)
             surface = self._predict(mesh.reshape(-1, 2), False).reshape(mesh.shape[:2])
-            return smooth_surface(x, self.y, grids, surface, names, response, label=label, ax=ax)
+            return smooth_surface(frame, self.y, grids, surface, label, ax)
         band = None
         if self._statistics.omitted:
             curve = self._predict(grids[0][:, None], False)
@@ -220,9 +220,7 @@ class LoessFit(Printable, Fit):
             prediction = self._predict(grids[0][:, None], True)
             curve, half = prediction.fit, prediction.se_fit * stdtrit(self.df, 0.5 + level / 2)
             band = curve - half, curve + half, f"{100 * level:g}% pointwise confidence band"
-        return smooth_curve(
-            x[0], self.y, grids[0], curve, band, names[0], response, label=label, ax=ax
-        )
+        return smooth_curve(frame, self.y, grids[0], curve, label, ax, band=band)
 
     def __str__(self) -> str:
         heading = f"loess: {self._description}, {rows_used(self.n, self._frame.n_dropped)}"

@@ -146,9 +146,8 @@ class Smoother:
             return self._surface(points)
         values = np.full(len(reached), np.nan)
         values[reached] = self._surface(points.compress(reached, axis=1))
-        if extrapolate:
-            beyond = points.compress(~reached, axis=1)
-            values[~reached] = self.direct(beyond).coefficients[0]
+        if extrapolate and (beyond := ~reached & np.isfinite(points).all(axis=0)).any():
+            values[beyond] = self.direct(points.compress(beyond, axis=1)).coefficients[0]
         return values
 
     def _surface(self, points: FloatArray) -> FloatArray:
