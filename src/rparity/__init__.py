@@ -43,7 +43,11 @@ if TYPE_CHECKING:
     from rparity.models.learners.learner import LearnerFit as LearnerFit
     from rparity.models.learners.learner import learner as learner
     from rparity.models.loess.fitting import loess as loess
+    from rparity.models.loess.lowess import LowessCurve as LowessCurve
+    from rparity.models.loess.lowess import lowess as lowess
     from rparity.models.loess.results import LoessFit as LoessFit
+    from rparity.models.splines.fitting import smooth_spline as smooth_spline
+    from rparity.models.splines.results import SmoothSplineFit as SmoothSplineFit
     from rparity.r_packages.boot.cv_glm import CVResult as CVResult
     from rparity.r_packages.boot.cv_glm import cv_glm as cv_glm
     from rparity.r_packages.bootstrap import bootpred as bootpred
@@ -119,7 +123,10 @@ _NAMES = {
     "models.glmnet.results": ("GlmnetFit",),
     "models.learners.learner": ("LearnerFit", "learner"),
     "models.loess.fitting": ("loess",),
+    "models.loess.lowess": ("LowessCurve", "lowess"),
     "models.loess.results": ("LoessFit",),
+    "models.splines.fitting": ("smooth_spline",),
+    "models.splines.results": ("SmoothSplineFit",),
     "r_packages.boot.cv_glm": ("CVResult", "cv_glm"),
     "r_packages.bootstrap": ("bootpred", "crossval"),
     "rng.continuous": (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -232,15 +232,6 @@ class ModelFrame:
     def new_predictors(self, newdata: Data) -> FloatArray:
         """`predictors` for new rows, with NaN where a value is missing."""
         return self._side_by_side(*self._new_values(newdata, self.terms.predictors))
-
-    def predictors_by_split(self) -> Callable[[Splits, int], FloatArray] | None:
-        """A function that gives `predictors` for all rows, as the training rows of split j learn.
-
-        None if no predictor learns from the rows, as `scale(x)` does: all splits then share them.
-        """
-        if not self.learns_from_rows:
-            return None
-        return lambda splits, j: next(self.by_training_set(splits[j : j + 1], False))[1].predictors
 
     def _side_by_side(self, n: int, values: Mapping[str, Value]) -> FloatArray:
         columns: list[FloatArray] = []

@@ -73,16 +73,14 @@ def smooth_surface(
 
 def _placed(axis: Axis, frame: ModelFrame, j: int, grid: FloatArray) -> list[FloatArray]:
     """Predictor j and a grid of it as places on `axis`, which shows dates if the data held them."""
-    values, unit = [frame.predictors[:, j], grid], _time_units(frame).get(frame.predictor_names[j])
+    values, unit = [frame.predictors[:, j], grid], frame.time_units.get(frame.predictor_names[j])
     if unit is None:
         return values
     axis.axis_date("UTC")
-    axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator(), tz="UTC"))
+    ticks = axis.get_major_locator()
+    axis.set_major_formatter(ConciseDateFormatter(ticks, tz="UTC"))  # type: ignore[no-untyped-call]
     if unit == SECONDS:
         axis.set_label_text(f"{axis.get_label_text()} (UTC)")
-    per_day, origin = 86400 if unit == SECONDS else 1, date2num(np.datetime64("1970-01-01"))
+    origin = date2num(np.datetime64("1970-01-01"))  # type: ignore[no-untyped-call]
+    per_day = 86400 if unit == SECONDS else 1
     return [origin + each / per_day for each in values]
-
-
-def _time_units(frame: ModelFrame) -> dict[str, str]:
-    return {name: unit for column, unit in frame._times.items() for name in (column, f"`{column}`")}

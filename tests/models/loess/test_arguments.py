@@ -40,9 +40,9 @@ def test_span_wins_over_enp_target_as_in_r():
     ("options", "error", "message"),
     [
         ({"spam": 0.3}, TypeError, "no argument 'spam'. Did you mean 'span'?"),
-        ({"enp.target": 5}, TypeError, "Did you mean 'enp_target'?"),
-        ({"na_action": "na.exclude"}, TypeError, "fit.rows lists those used"),
-        ({"qqq": 1}, TypeError, "It takes weights, subset, span"),
+        ({"enp.target": 5}, TypeError, "Write enp_target="),
+        ({"na_action": "na.exclude"}, TypeError, "always left out"),
+        ({"qqq": 1}, TypeError, "It takes formula, data, weights, subset, span"),
         ({"span": 0}, ValueError, "span must be positive; got 0"),
         ({"span": np.nan}, ValueError, "span must be finite"),
         ({"span": [0.3, 0.5]}, TypeError, "span must be a number; got [0.3, 0.5]"),
@@ -131,7 +131,7 @@ def test_a_narrow_span_is_told_the_smallest_that_works(
 
 @pytest.mark.parametrize("options", [{"iterations": 10**9}, {"control": "list(iterations = 1e9)"}])
 def test_iterations_have_a_limit(options):
-    with pytest.raises(rp.InputError, match="iterations may be at most 1,000"):
+    with pytest.raises(rp.InputError, match="iterations is past the limit of 1,000"):
         rp.loess("mpg ~ wt", MTCARS, family="symmetric", **options)
 
 

@@ -105,6 +105,7 @@ def test_every_route_gives_the_plain_refits(monkeypatch):
         ("y ~ a", {"weights": "1 / (1 + abs(y - mean(y)))"}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Learned from each training set")
 def test_terms_are_learned_on_each_training_set(formula, options):
     data = pd.DataFrame(np.random.default_rng(3).normal(size=(N, 3)), columns=["a", "b", "y"])
     options = options | {"surface": "direct"}

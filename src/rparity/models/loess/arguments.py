@@ -12,7 +12,6 @@ import numpy as np
 from rparity.errors import (
     InputError,
     InputTypeError,
-    did_you_mean,
     one_of,
     real_number,
     whole_number,
@@ -24,27 +23,6 @@ MOST_PREDICTORS = 4
 DEFAULT_SPAN = 0.75
 #: Robustness weights settle within a few dozen fits; R's default is 4.
 MOST_ITERATIONS = 1000
-
-
-_NOT_OFFERED = {
-    "na_action": "Rows with a missing value are always left out; fit.rows lists those used.",
-    "model": "A fit always keeps its rows.",
-    "iterTrace": "The last robustness weights are in fit.robust.",
-    "frac": "The share of the rows in a neighbourhood is span.",
-}
-_ARGUMENTS = (
-    *("weights", "subset", "span", "enp_target", "degree", "parametric", "drop_square"),
-    *("normalize", "family", "method", "control", *LoessControl._fields),
-)
-
-
-def refuse_unknown(name: str) -> None:
-    """R ignores a misspelt argument."""
-    note = _NOT_OFFERED.get(name.replace(".", "_"))
-    hint = f" {note}" if note else did_you_mean(name, _ARGUMENTS)
-    raise InputTypeError(
-        f"loess has no argument {name!r}.{hint or ' It takes ' + ', '.join(_ARGUMENTS) + '.'}"
-    )
 
 
 def read_control(control: Mapping[str, Any] | str, keywords: LoessControl) -> LoessControl:
@@ -122,7 +100,7 @@ def _spec(
     order = tuple(sorted(range(d), key=parametric.__getitem__))
     pairs = combinations_with_replacement(range(d), 2) if degree == 2 else ()
     spec = LoessSpec(
-        span=DEFAULT_SPAN if span is None else _positive("span", span),
+        span=DEFAULT_SPAN if span is None else positive_number("span", span),
         degree=int(degree),
         d=d,
         d_smooth=d - sum(parametric),
@@ -135,7 +113,7 @@ def _spec(
         names=tuple(names[j] for j in order),
     )
     if span is None and enp_target is not None:
-        spec = spec._replace(span=1.2 * spec.terms / _positive("enp_target", enp_target))
+        spec = spec._replace(span=1.2 * spec.terms / positive_number("enp_target", enp_target))
     return spec
 
 
@@ -150,19 +128,9 @@ def _control(
         _choice("surface", surface, ("interpolate", "direct")),
         _choice("statistics", statistics, ("approximate", "exact", "none")),
         _choice("trace_hat", trace_hat, ("exact", "approximate")),
-        _positive("cell", cell),
-        reweightings("iterations", iterations, 1),
+        positive_number("cell", cell),
+        whole_number("iterations", iterations, 1, MOST_ITERATIONS),
     )
-
-
-def reweightings(name: str, value: Any, least: int) -> int:
-    """Check a number of robust fits."""
-    if whole_number(name, value, least) > MOST_ITERATIONS:
-        raise InputError(
-            f"{name} may be at most {MOST_ITERATIONS:,}; got {value!r}. A handful is enough for "
-            "the robustness weights to settle."
-        )
-    return int(value)
 
 
 def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
@@ -171,7 +139,8 @@ def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     return one_of(name, begun[0] if len(begun) == 1 else value, choices)
 
 
-def _positive(name: str, value: Any) -> float:
+def positive_number(name: str, value: Any) -> float:
+    """Check that the argument `name` is one number above 0."""
     if real_number(name, value) <= 0:
         raise InputError(f"{name} must be positive; got {value!r}.")
     return float(value)

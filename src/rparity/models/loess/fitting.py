@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping, Sequence
 
 from rparity.errors import warn
 from rparity.formula import model_frame
-from rparity.models.loess.arguments import read_control, read_spec, refuse_unknown
+from rparity.keywords import checks_keywords
+from rparity.models.loess.arguments import read_control, read_spec
 from rparity.models.loess.model import rows_of
 from rparity.models.loess.results import LoessFit
 from rparity.models.loess.smoother import Smoother
@@ -18,6 +20,7 @@ from rparity.typing import Data, RowArgument
 Predictors = str | bool | Sequence[str] | Sequence[bool]
 
 
+@checks_keywords
 def loess(
     formula: str,
     data: Data,
@@ -38,7 +41,6 @@ def loess(
     trace_hat: str = "exact",
     cell: float = 0.2,
     iterations: int = 4,
-    **unknown: object,
 ) -> LoessFit:
     """Fit a local polynomial regression as R's `loess` does.
 
@@ -105,8 +107,6 @@ def loess(
     """
     # `update` passes again the arguments that were given.
     given = {name: v for name, v in locals().items() if v is not _DEFAULTS.get(name, v)}
-    for name in unknown:
-        refuse_unknown(name)
     controls = LoessControl(surface, statistics, trace_hat, cell, iterations)
     if control is not None:
         controls = read_control(control, controls)
@@ -120,4 +120,4 @@ def loess(
     return fit._announce(fit)
 
 
-_DEFAULTS = loess.__kwdefaults__ or {}
+_DEFAULTS = inspect.unwrap(loess).__kwdefaults__

@@ -248,7 +248,7 @@ def _deltas_from_rows(smoother: Smoother) -> tuple[float, float]:
 
     if smoother.n > _MOST_CUBIC_ROWS:
         raise InputError(
-            f'With this surface or span, statistics="exact" takes at most {_MOST_CUBIC_ROWS:,} rows; '
+            f'With these settings, statistics="exact" takes at most {_MOST_CUBIC_ROWS:,} rows; '
             f'the data has {smoother.n:,}. Use statistics="approximate".'
         )
     blocks, one, two = row_blocks(smoother.n), 0.0, 0.0

@@ -11,12 +11,12 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 from rparity.blas import one_thread
-from rparity.data.factors import Factor, Logical
 from rparity.data.splits import Splits
 from rparity.errors import FitError, InputError
 from rparity.formula import ModelFrame
 from rparity.models.contract import BLOCK_ELEMENTS, Likelihood, Model, SplitPredictions, Wanted
 from rparity.models.loess.batched_cv import TrainingSets
+from rparity.models.loess.inputs import response_of
 from rparity.models.loess.scaled_rows import ScaledRows
 from rparity.models.loess.smoother import Smoother
 from rparity.models.loess.specification import LoessSpec
@@ -32,17 +32,6 @@ _REFITTED_ROWS = 1 << 17
 _FEWEST_SETS, _MOST_DISTINCT, _MOST_DISTINCT_DIRECT = 4, 2500, 300
 #: Sets share more neighbourhoods where x has few values, so a batch has this many sets x values.
 _SETS_BY_VALUES = 1 << 14
-
-
-def response_of(frame: ModelFrame) -> FloatArray:
-    """The response as numbers; a logical one counts as 0 and 1."""
-    response = frame.response
-    if isinstance(response, Logical):
-        return response.codes.astype(float)
-    if isinstance(response, Factor) or response.size != frame.n:
-        problem = "holds labels" if isinstance(response, Factor) else "has several columns"
-        raise InputError(f"loess needs one numeric response, but {frame.response_name} {problem}.")
-    return response.reshape(-1)
 
 
 def working_axes(predictors: FloatArray, spec: LoessSpec) -> FloatArray:

@@ -13,9 +13,11 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, real_number, warn
 from rparity.formula import ModelFrame
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Likelihood, Prediction
 from rparity.models.loess.hat_matrix import predict_with_variance
-from rparity.models.loess.model import SINGULAR, LoessModel, response_of, working_axes
+from rparity.models.loess.inputs import response_of
+from rparity.models.loess.model import SINGULAR, LoessModel, working_axes
 from rparity.models.loess.newdata import new_predictors
 from rparity.models.loess.smoother import Smoother
 from rparity.models.loess.specification import LoessSpec
@@ -159,6 +161,7 @@ class LoessFit(Printable, Fit):
     @overload
     def predict(self, newdata: Data | Vector | None, se: bool) -> FloatArray | Prediction: ...
 
+    @checks_keywords
     def predict(
         self, newdata: Data | Vector | None = None, se: bool = False
     ) -> FloatArray | Prediction:
@@ -193,6 +196,7 @@ class LoessFit(Printable, Fit):
             shown["drop_square"] = [x for x in self.xnames if spec.degree == 2 and x not in squared]
         return LoessSummary(self.n, self.enp, self.s, self.trace_hat, shown, str(self))
 
+    @checks_keywords
     def plot(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
         """The points, the curve and its pointwise confidence band; for two predictors, contours."""
         from scipy.special import stdtrit

@@ -7,14 +7,15 @@ from rparity.arrays import FloatArray
 _TINY = float(np.finfo(float).tiny)
 
 
-def _median(values: FloatArray) -> float:
+def median(values: FloatArray) -> float:
+    """The median, without the microseconds that NumPy's spends on its options."""
     ordered = np.sort(values)
     return float(ordered.item(len(values) // 2) + ordered.item((len(values) - 1) // 2)) / 2
 
 
 def rounding_level(y: FloatArray) -> float:
     """The size below which a residual of `y` may be nothing but rounding error: 450 epsilon."""
-    return 1e-13 * _median(np.abs(y))
+    return 1e-13 * median(np.abs(y))
 
 
 def robustness_weights(residuals: FloatArray, least_limit: float) -> FloatArray:
@@ -23,7 +24,7 @@ def robustness_weights(residuals: FloatArray, least_limit: float) -> FloatArray:
     Where most rows are fitted exactly, `least_limit` keeps rounding from choosing the outliers.
     """
     size = np.abs(residuals)
-    limit = max(6 * _median(size), least_limit)
+    limit = max(6 * median(size), least_limit)
     if limit < _TINY:
         return np.ones(len(size))
     weights = np.square(1.0 - np.square(np.minimum(size, limit) / limit))
@@ -38,7 +39,7 @@ def pseudo_values(
 ) -> FloatArray:
     """A response whose least-squares residuals give the scale of a robust fit."""
     size = np.abs(residuals) * np.sqrt(weights)
-    limit = 6 * _median(size)
+    limit = 6 * median(size)
     if limit < _TINY:
         return fitted
     counted = robust > 0

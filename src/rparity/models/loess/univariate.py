@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import starmap
 
@@ -37,6 +37,9 @@ _LINEAR_COFACTORS = np.array([[2, 1], [1, 0]])
 _LINEAR_SIGNS = np.array([[1.0, -1.0], [-1.0, 1.0]])[:, :, None]
 _CONSTANT_ADJUGATE = np.array([1.0, 0.0])[:, None, None]
 
+#: Gives the weights at some distances, in the array that it is handed second.
+Kernel = Callable[[FloatArray, FloatArray], FloatArray]
+
 
 class UnivariateNeighbourhoods:
     """The runs of a sorted `x` around each of `centres`. It is fastest with sorted centres."""
@@ -44,10 +47,7 @@ class UnivariateNeighbourhoods:
     def __init__(self, x: FloatArray, centres: FloatArray, spec: LoessSpec) -> None:
         self._x, self._centres, self._spec = x, centres, spec
         values, at = x[0], centres[0]
-        size = spec.neighbours(len(values))
-        # A run slides right for as long as the row it gains is nearer than the row it loses.
-        start = (values[:-size] + values[size:]).searchsorted(at + at)
-        self._radius = np.maximum(at - values[start], values[size - 1 :][start] - at)
+        self._radius = run_radius(values, at, spec.neighbours(len(values)))
         if spec.span > 1:
             self._radius *= spec.stretch
         refuse_zero_radius(x, centres, self._radius, 1)
@@ -80,6 +80,13 @@ class UnivariateNeighbourhoods:
             yield chosen[part], starts[part, None] + np.arange(width)
 
 
+def run_radius(x: FloatArray, centres: FloatArray, size: int) -> FloatArray:
+    """Each centre's distance from the farthest of its `size` nearest rows."""
+    # A run slides right for as long as the row it gains is nearer than the row it loses.
+    start = (x[:-size] + x[size:]).searchsorted(centres + centres)
+    return np.maximum(centres - x[start], x[size - 1 :][start] - centres)
+
+
 def power_sums(
     x: FloatArray,
     weights: FloatArray,
@@ -87,10 +94,11 @@ def power_sums(
     centres: FloatArray,
     radius: FloatArray,
     degree: int,
+    kernel: Kernel = tricube,
 ) -> Iterator[tuple[slice, FloatArray]]:
     """The normal equations' entries, as sums x centres x sets, for each run of centres.
 
-    With u = (x - centre) / radius, they sum tricube(u) u^k times `weights` (sets x rows) for k up
+    With u = (x - centre) / radius, they sum kernel(u) u^k times `weights` (sets x rows) for k up
     to twice the degree, and then times `weighted_y` for k up to the degree.
     """
     count, most = len(centres), CACHE_ELEMENTS // (4 * len(weights))
@@ -106,17 +114,19 @@ def power_sums(
         for part, start, stop in zip(chunks(count, step), *runs, strict=True):
             width = (stop - start) // (1 + 2 * (stop - start) * step // CACHE_ELEMENTS) + 1
             pieces = (slice(k, min(k + width, stop)) for k in range(start, stop + 1, width))
-            around = centres[part], radius[part], degree
+            around = centres[part], radius[part], degree, kernel
             parts = ((_power_terms(x[p], *around), weights[:, p], weighted_y[:, p]) for p in pieces)
             yield part, reduce(np.add, starmap(_summed, parts))
             advance(part.stop - part.start)
 
 
-def _power_terms(x: FloatArray, centres: FloatArray, radius: FloatArray, degree: int) -> FloatArray:
+def _power_terms(
+    x: FloatArray, centres: FloatArray, radius: FloatArray, degree: int, kernel: Kernel = tricube
+) -> FloatArray:
     u = x - centres[:, None]
     u /= radius[:, None]
     terms = np.empty((2 * degree + 1, *u.shape))
-    term = tricube(np.abs(u), out=terms[0])
+    term = kernel(np.abs(u), terms[0])
     for power in range(1, len(terms)):
         term = np.multiply(term, u, out=terms[power])
     return terms

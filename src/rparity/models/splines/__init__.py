@@ -1,0 +1,1 @@
+"""Smoothing splines with the numbers of R's `smooth.spline`."""
