@@ -24,13 +24,12 @@ class ChunkedNeighbourhoods:
         self._centres, self._centre_of = _distinct(points)
         step = min(_MOST_CENTRES, _MOST_PAIRS // spec.neighbours(x.shape[1]))
         self._parts = list(chunks(self._centres.shape[1], step))
-        self._only = around_centres(x, self._centres, spec) if len(self._parts) == 1 else None
 
     def fit(self, weights: FloatArray, y: FloatArray, baseline: float) -> LocalFits:
         found = []
         with long_progress(self._centres.shape[1], len(y), "local fits") as advance:
             for part in self._parts:
-                around = self._only or around_centres(self._x, self._centres[:, part], self._spec)
+                around = around_centres(self._x, self._centres[:, part], self._spec)
                 found.append(around.fit(weights, y, baseline))
                 advance(part.stop - part.start)
         radius, coefficients, inverse = self._by_point(fits[1:4] for fits in found)
@@ -51,9 +50,8 @@ Neighbourhoods = UnivariateNeighbourhoods | MultivariateNeighbourhoods | Chunked
 
 def around_centres(x: FloatArray, centres: FloatArray, spec: LoessSpec) -> Neighbourhoods:
     """The neighbourhoods of distinct centres, all at once."""
-    return (UnivariateNeighbourhoods if spec.d == 1 else MultivariateNeighbourhoods)(
-        x, centres, spec
-    )
+    kind = UnivariateNeighbourhoods if spec.d == 1 else MultivariateNeighbourhoods
+    return kind(x, centres, spec)
 
 
 def around_points(x: FloatArray, points: FloatArray, spec: LoessSpec) -> Neighbourhoods:

@@ -175,19 +175,11 @@ def predict_with_variance(smoother: Smoother, points: FloatArray) -> tuple[Float
     return values, variances / smoother.rows.top_weight
 
 
-def _in_strips(points: FloatArray) -> IntArray:
-    """An order in which points that follow each other lie close, and so reach the same rows."""
-    order = points[0].argsort()
-    if len(points) == 1:
-        return order
-    strips = np.arange(len(order)) // int(4 * len(order) ** 0.5)
-    return order[np.lexsort((points[1, order], strips))]
-
-
 def _direct_with_variance(smoother: Smoother, points: FloatArray) -> tuple[FloatArray, FloatArray]:
     fits = smoother.direct(points)
     row_variance = smoother.last_weights * smoother.robust
-    order, variances = _in_strips(points), np.zeros(points.shape[1])
+    # Points that follow each other in this order reach much the same rows.
+    order, variances = points[0].argsort(), np.zeros(points.shape[1])
     with long_progress(len(order), smoother.n, "standard errors") as advance:
         for part in chunks(len(order), max(16, CACHE_ELEMENTS // (2 * smoother.n))):
             for rows, effects in _effects(smoother, fits, order[part], smoother.last_weights):

@@ -160,7 +160,7 @@ class LoessModel(Model):
 
     def _refit(self, answers: dict[LoessSpec, _Predictions], splits: Splits, j: int) -> None:
         """A plain refit of split j, for each specification that has no answer for it yet."""
-        frame, x, train = self.frame, self.x, self._training_rows(splits, j)
+        frame, x, train = self.frame, self.x, splits.train(j)
         if frame.learns_from_rows and len(train):
             everywhere = any(answer.everywhere for answer in answers.values())
             ((_, frame),) = frame.by_training_set(splits[j : j + 1], everywhere)
@@ -192,8 +192,3 @@ class LoessModel(Model):
     def _distinct(self) -> tuple[FloatArray, IntArray]:
         """The distinct values of a single predictor, and which of them each row has."""
         return np.unique(self.x[0], return_inverse=True)
-
-    def _training_rows(self, splits: Splits, j: int) -> IntArray:
-        """A single predictor was sorted once, and its order serves all training sets."""
-        rows, order = splits.train(j), self._smoother.rows.order
-        return rows if order is None else order.repeat(np.bincount(rows, minlength=self.n)[order])

@@ -18,7 +18,6 @@ from rparity.models.loess.local_fits import (
     CACHE_ELEMENTS,
     FAINT_COLUMN,
     FAINT_WEIGHT,
-    KEPT_ELEMENTS,
     LocalFits,
     length,
     long_progress,
@@ -69,9 +68,6 @@ class MultivariateNeighbourhoods:
             self._local_centres[:, members] = (centres.take(members, axis=1) - origin) / unit
             self._local_radius[members] = self._radius[members] / unit
         self._recentring = _recentring(self._local_centres, self._local_radius, spec)
-        self._kept = None
-        if spec.iterations > 1 and (count + spec.terms) * x.shape[1] <= KEPT_ELEMENTS // 8:
-            self._kept = [list(self._tiles(group)) for group in self._groups]
 
     def _find_groups(self) -> Iterator[_Group]:
         """Halve the centres until they lie together, dropping the rows out of their reach."""
@@ -130,9 +126,8 @@ class MultivariateNeighbourhoods:
             single_threaded(sums.size * len(y)),
             long_progress(count, len(y), "local fits") as advance,
         ):
-            for k, group in enumerate(self._groups):
-                tiles = self._kept[k] if self._kept else self._tiles(group)
-                sums[group.members] = _weighted_sums(tiles, weights, y, baseline)
+            for group in self._groups:
+                sums[group.members] = _weighted_sums(self._tiles(group), weights, y, baseline)
                 advance(len(group.members))
         equations = sums.take(places, axis=1)
         inverse, accurate = _invert(equations[:, :, :-1])

@@ -13,9 +13,6 @@ from rparity.errors import FitError
 from rparity.models.loess.kd_tree import BoxTree, IntervalTree, Tree
 from rparity.models.loess.specification import LoessSpec
 
-#: From this many rows on, it costs next to nothing to see whether they are in order already.
-_MAY_BE_SORTED = 1000
-
 
 class ScaledRows:
     """`x` (axes x rows), `y` and `weights` as the kernels want them.
@@ -28,11 +25,10 @@ class ScaledRows:
         self, x: FloatArray, y: FloatArray, weights: FloatArray | None, spec: LoessSpec
     ) -> None:
         self.n = len(y)
-        self.order: IntArray | None = None
+        self._order: IntArray | None = None
         self.divisor: FloatArray | None = None
         if len(x) == 1:
-            if self.n < _MAY_BE_SORTED or (x[0, 1:] < x[0, :-1]).any():
-                self.order = x[0].argsort()
+            self._order = x[0].argsort()
             x = self.arrange(x)
         elif spec.normalize:
             self.divisor = _trimmed_deviations(x, spec.names)
@@ -47,14 +43,14 @@ class ScaledRows:
 
     def arrange(self, values: FloatArray) -> FloatArray:
         """Values in the caller's order of rows, in this one's."""
-        return values if self.order is None else values.take(self.order, axis=-1)
+        return values if self._order is None else values.take(self._order, axis=-1)
 
     def restore(self, values: FloatArray) -> FloatArray:
         """Values in this order of rows, in the caller's."""
-        if self.order is None:
+        if self._order is None:
             return values
         restored = np.empty_like(values)
-        restored[self.order] = values
+        restored[self._order] = values
         return restored
 
     def normalised(self, points: FloatArray) -> FloatArray:
