@@ -61,9 +61,7 @@ def random_fitter(rng, kind):
     terms = [random_term(rng, NUMERIC + OTHERS * (kind != "loess"), x) for x in ("x", "z")]
     if kind == "learner":
         terms = [term.replace("offset(", "I(") for term in terms]
-    weights = [None, "w", "1 / (1 + abs(y - mean(y)))", "rank(w)"][
-        rng.integers(2 if kind in ("loess", "learner") else 4)
-    ]
+    weights = [None, "w", "1 / (1 + abs(y - mean(y)))", "rank(w)"][rng.integers(4)]
     right = " + ".join(terms[: 1 if kind == "loess" else 2])
     if kind == "loess":
         right = random_term(rng, ["rank(#)", "scale(#)", "abs(# - @)", "tanh(# / $)"], "x")

@@ -20,6 +20,7 @@ from rparity.formula.row_arguments import argument_node, given_numbers, subset_r
 from rparity.formula.syntax import Name, Node
 from rparity.formula.terms import NO_RESPONSE, Terms, expand
 from rparity.formula.variables import OFFSET, WEIGHTS, Variables
+from rparity.keywords import checks_keywords
 from rparity.typing import Contrasts, Data, RowArgument
 
 
@@ -58,6 +59,7 @@ def model_frame(
     return frame.for_validation() if drop_first else frame
 
 
+@checks_keywords
 def model_matrix(formula: str, data: Data, *, contrasts: Contrasts | None = None) -> pd.DataFrame:
     """The design matrix of a formula, as R's `model.matrix` gives it.
 

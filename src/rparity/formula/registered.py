@@ -18,6 +18,7 @@ from rparity.errors import FormulaError, InputError, InputTypeError, RparityErro
 from rparity.formula.functions import FUNCTIONS
 from rparity.formula.syntax import Call, spelled
 from rparity.formula.values import Matrix, Value, labelled, numbers
+from rparity.keywords import checks_keywords
 from rparity.portable import Portable
 
 #: Calls that the evaluator handles itself, because their arguments' spelling matters.
@@ -36,6 +37,7 @@ _ADVICE = {
 }
 
 
+@checks_keywords
 def register_function(
     name: str, function: Callable[..., ArrayLike | pd.Categorical | pd.DataFrame]
 ) -> None:
