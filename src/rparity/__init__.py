@@ -74,6 +74,10 @@ if TYPE_CHECKING:
     from rparity.selection.compare import compare as compare
     from rparity.selection.cv_glmnet.fitting import cv_glmnet as cv_glmnet
     from rparity.selection.cv_glmnet.results import CvGlmnet as CvGlmnet
+    from rparity.selection.stepwise.results import Stepwise as Stepwise
+    from rparity.selection.stepwise.step import step as step
+    from rparity.selection.subsets.regsubsets import regsubsets as regsubsets
+    from rparity.selection.subsets.results import Subsets as Subsets
     from rparity.selection.tune import Tuning as Tuning
     from rparity.selection.tune import tune as tune
     from rparity.validation import losses as losses
@@ -147,6 +151,10 @@ _NAMES = {
     "selection.compare": ("Comparison", "compare"),
     "selection.cv_glmnet.fitting": ("cv_glmnet",),
     "selection.cv_glmnet.results": ("CvGlmnet",),
+    "selection.stepwise.results": ("Stepwise",),
+    "selection.stepwise.step": ("step",),
+    "selection.subsets.regsubsets": ("regsubsets",),
+    "selection.subsets.results": ("Subsets",),
     "selection.tune": ("Tuning", "tune"),
     "validation.assess": ("assess",),
     "validation.assessment": ("Assessment",),

@@ -1,0 +1,79 @@
+"""What a least-squares fit gains or loses by a column, read from a QR triangle.
+
+The triangle of the weighted columns and the response has their inner products, so every fit to
+some of those columns can be made from it alone, with no pass over the rows. Throughout, the
+response is the triangle's last column.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rparity.arrays import FloatArray, IntArray
+from rparity.models.glm.least_squares import triangle_of
+
+
+def scaled_triangle(
+    x: FloatArray, y: FloatArray, weights: FloatArray | None
+) -> tuple[FloatArray, FloatArray]:
+    """The triangle of x's columns, scaled to length 1, and of y; and those lengths.
+
+    It has a row more than any independent set has columns, for the residual.
+    """
+    p = x.shape[1]
+    joined = np.empty((len(x), p + 1), order="F")
+    joined[:, :p], joined[:, p] = x, y
+    triangle = np.zeros((min(p, len(x)) + 1, p + 1), order="F")
+    found = triangle_of(joined, weights)
+    triangle[: len(found)] = found
+    lengths = np.hypot.reduce(triangle[:, :p], axis=0)
+    lengths[lengths == 0] = 1.0
+    triangle[:, :p] /= lengths
+    return triangle, lengths
+
+
+@dataclass(frozen=True, eq=False)
+class Partialled:
+    """Some columns outside a model and the response, split by the span of the columns inside."""
+
+    #: The triangle of the columns inside. Only its upper half counts.
+    inside: FloatArray
+    #: The coordinates of the others within that span, and in the rest of the space.
+    fitted: FloatArray
+    residuals: FloatArray
+
+    @classmethod
+    def of(
+        cls,
+        triangle: FloatArray,
+        inside: Sequence[int] | IntArray,
+        outside: Sequence[int] | IntArray = (),
+    ) -> Partialled:
+        from scipy.linalg.lapack import dgeqrf, dormqr
+
+        others, size = triangle[:, [*outside, -1]], len(inside)
+        if not size:
+            return cls(np.zeros((0, 0)), others[:0], others)
+        reflectors, scales, _, _ = dgeqrf(triangle[:, inside], lwork=64 * size, overwrite_a=True)
+        others = dormqr("L", "T", reflectors, scales, others, 64 * others.shape[1])[0]
+        return cls(reflectors[:size], others[:size], others[size:])
+
+    @property
+    def rss(self) -> float:
+        """The residual sum of squares of the model."""
+        return float(self.residuals[:, -1] @ self.residuals[:, -1])
+
+    def inverse(self) -> FloatArray:
+        """The triangle's inverse. Its row j points where only column j of the model reaches.
+
+        One over that row's length is the share of column j that the others do not span.
+        """
+        from scipy.linalg.lapack import dtrtri
+
+        if not len(self.inside):
+            return self.inside
+        inverse, singular = dtrtri(self.inside)
+        return np.full(inverse.shape, np.inf) if singular else np.triu(inverse)

@@ -1,0 +1,251 @@
+"""Fits to some of one design's columns: a model's own, and those a term away from it."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+
+from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.models.contract import BLOCK_ELEMENTS
+from rparity.models.glm.fit_statistics import GLMStatistics
+from rparity.models.glm.least_squares import drop_aliased, solve_triangle, triangle_of
+from rparity.models.glm.many_fits import GLMSolution, ManyFits
+from rparity.models.glm.solver import GLMSolver
+from rparity.models.glm.specification import GLMSpecification
+from rparity.models.glm.theta import ThetaFits, ThetaSolver
+from rparity.selection.partialling import Partialled, scaled_triangle
+
+#: Positions among the design's columns, in the order of the model's own matrix.
+Columns = list[int]
+#: An update is trusted while the other columns leave this share of each column unspanned. Its
+#: error is about 1e-16 over that share, and R aliases no column above 1e-7, in any order.
+_LEAST_INDEPENDENCE = 1e-5
+#: R stops within about `epsilon` of the least deviance. This allows for 10,000 times as much.
+_SHORT_OF_OPTIMUM = 1e4
+
+
+class Scores(NamedTuple):
+    """A value for each of some models. A model that cannot be fitted has the deviance NaN."""
+
+    deviances: FloatArray
+    ranks: IntArray
+    #: Only where each fit estimates its own theta.
+    log_liks: FloatArray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """One model, as far as the search looks at it."""
+
+    deviance: float
+    rank: int
+    #: As `fit.aic`, for a GLM that is not least squares.
+    aic: float = np.nan
+    dispersion: float = np.nan
+    #: NaN where aliased.
+    coefficients: FloatArray | None = None
+    theta: float | None = None
+
+
+class LeastSquaresNeighbours:
+    """Scores from one QR triangle. A step costs nothing that grows with the rows."""
+
+    def __init__(self, solver: GLMSolver) -> None:
+        rows, self._tolerance = solver.observations, solver.tolerance
+        y = rows.y if rows.offset is None else rows.y - rows.offset
+        self._triangle, self._lengths = scaled_triangle(solver.x, y, rows.weights)
+        self._factored: tuple[Columns, Partialled, FloatArray, float] | None = None
+
+    def fit(self, columns: Columns) -> Fitted:
+        model, _, independence = self._factor(columns)
+        if independence >= _LEAST_INDEPENDENCE:
+            return Fitted(model.rss, len(columns))
+        return Fitted(*self._refit(columns))
+
+    def coefficients(self, columns: Columns) -> FloatArray:
+        """NaN where aliased."""
+        found, kept = solve_triangle(self._triangle_of(columns), self._tolerance)
+        coefficients = np.full(len(columns), np.nan)
+        coefficients[kept] = (found / self._lengths[columns])[kept]
+        return coefficients
+
+    def dropping(self, columns: Columns, groups: Sequence[Columns], bearable: float) -> Scores:
+        """The model of `columns`, and then that model without each group, bearable or not."""
+        model, inverse, independence = self._factor(columns)
+        if independence < _LEAST_INDEPENDENCE:
+            return self._refits([columns, *(_without(columns, group) for group in groups)])
+        place, response = {column: i for i, column in enumerate(columns)}, model.fitted[:, -1]
+        directions = inverse[[place[group[0]] for group in groups]]
+        losses = (directions @ response) ** 2 / np.vecdot(directions, directions)
+        for j, group in enumerate(groups):
+            if len(group) > 1:
+                own = np.column_stack([inverse[[place[column] for column in group]].T, response])
+                losses[j] = (triangle_of(own, None)[: len(group), -1] ** 2).sum()
+        ranks = len(columns) - np.array([0, *map(len, groups)])
+        return Scores(model.rss + np.concatenate([[0.0], losses]), ranks)
+
+    def adding(self, columns: Columns, groups: Sequence[Columns], order: Columns) -> Scores:
+        """The model of `columns`, and then that model with each group, its columns in `order`."""
+        own, sizes = self.fit(columns), [0, *map(len, groups)]
+        deviances, ranks = np.full(len(sizes), own.deviance), len(columns) + np.array(sizes)
+        ranks[0], shares = own.rank, np.zeros(len(groups))
+        if (independence := self._factor(columns)[2]) >= _LEAST_INDEPENDENCE:
+            left = Partialled.of(self._triangle, columns, [*chain.from_iterable(groups)]).residuals
+            starts, response = list(accumulate(sizes)), left[:, -1]
+            firsts = left[:, starts[:-1]].T
+            squares = np.vecdot(firsts, firsts)
+            slopes = (firsts @ response) / np.maximum(squares, _LEAST_INDEPENDENCE**2)
+            # Subtracting the gain instead would lose digits where a column explains nearly all.
+            residuals = response - slopes[:, None] * firsts
+            deviances[1:], shares = np.vecdot(residuals, residuals), np.sqrt(squares)
+            for j, group in enumerate(groups):
+                if len(group) > 1:
+                    joined, _, shares[j] = _factor(left, list(range(starts[j], starts[j + 1])))
+                    deviances[j + 1] = joined.rss
+        # A newcomer that keeps a share s lowers no member's share by more than about that factor.
+        for j in np.flatnonzero(shares * independence < _LEAST_INDEPENDENCE).tolist():
+            members = {*columns, *groups[j]}
+            deviances[j + 1], ranks[j + 1] = self._refit([c for c in order if c in members])
+        return Scores(deviances, ranks)
+
+    def _factor(self, columns: Columns) -> tuple[Partialled, FloatArray, float]:
+        if self._factored is None or self._factored[0] != columns:
+            self._factored = columns, *_factor(self._triangle, columns)
+        return self._factored[1:]
+
+    def _refit(self, columns: Columns) -> tuple[float, int]:
+        """The plain route, with R's aliasing: the residual sum of squares and the rank."""
+        kept, triangle = drop_aliased(self._triangle_of(columns), len(columns), self._tolerance)
+        return float((triangle[len(kept) :, -1] ** 2).sum()), len(kept)
+
+    def _refits(self, models: Sequence[Columns]) -> Scores:
+        deviances, ranks = zip(*map(self._refit, models), strict=True)
+        return Scores(np.array(deviances), np.array(ranks))
+
+    def _triangle_of(self, columns: Columns) -> FloatArray:
+        return triangle_of(self._triangle[:, [*columns, -1]], None)
+
+
+def _factor(triangle: FloatArray, columns: Columns) -> tuple[Partialled, FloatArray, float]:
+    """A model, its inverse, and the least share of a column that the others leave unspanned."""
+    if len(columns) >= len(triangle):
+        return Partialled.of(triangle, []), np.zeros((0, 0)), 0.0
+    model = Partialled.of(triangle, columns)
+    inverse = model.inverse()
+    with np.errstate(all="ignore"):
+        longest = float(np.vecdot(inverse, inverse).max(initial=1.0))
+    return model, inverse, longest**-0.5 if longest == longest else 0.0
+
+
+def _without(columns: Columns, group: Columns) -> Columns:
+    return [column for column in columns if column not in group]
+
+
+class IteratedNeighbours:
+    """Scores from one batch a step, in which each fit takes the steps that R's would."""
+
+    def __init__(
+        self, solver: GLMSolver, specification: GLMSpecification, warnings: Counter[str]
+    ) -> None:
+        self._solver, self._specification, self._warnings = solver, specification, warnings
+        #: The deviance and rank of each model fitted so far. A search meets many of them twice.
+        self._known: dict[frozenset[int], tuple[float, int]] = {}
+        #: The last batches, of drops and of additions. The next model is one of their fits.
+        self._recent = deque[tuple[list[frozenset[int]], ManyFits]](maxlen=2)
+        #: For a term, by its first column, the last model that was fitted without it.
+        self._last_without: dict[int, frozenset[int]] = {}
+        self._all_converged = True
+
+    def fit(self, columns: Columns, init_theta: float | None = None) -> Fitted:
+        solver = replace(self._solver, x=self._solver.x[:, columns])
+        if isinstance(solver, ThetaSolver):
+            fits = replace(solver, init_theta=init_theta).fit_many()
+            assert isinstance(fits, ThetaFits)
+            coefficients, rank = fits.solution(0).coefficients, int(fits.rank[0])
+            # R's call keeps ten digits of theta, and the next fits start from those.
+            aic, theta = 2 * (rank + 1 - fits.log_lik[0]), float(f"{fits.theta[0]:.10g}")
+            self._warnings.update(fits.warnings)
+            return Fitted(fits.deviance[0], rank, aic, 1.0, coefficients, theta)
+        if (solution := self._recent_solution(columns)) is None:
+            self._warnings.update(solver.solution.warnings)
+        else:
+            vars(solver)["solution"] = solution
+        own = GLMStatistics(self._specification, solver)
+        self._known[frozenset(columns)] = own.deviance, own.rank
+        self._all_converged &= own.converged
+        return Fitted(own.deviance, own.rank, own.aic, own.dispersion, solver.solution.coefficients)
+
+    def dropping(self, columns: Columns, groups: Sequence[Columns], bearable: float) -> Scores:
+        """The model of `columns`, and then that model without each group.
+
+        A drop that is sure to raise the deviance by over `bearable` a column is not fitted, and
+        has a lower bound for its deviance.
+        """
+        own = frozenset(columns)
+        deviance, rank = self._known.get(own, (np.nan, 0))
+        models = [own.difference(group) for group in groups]
+        floors = np.array([self._floor(*each) for each in zip(groups, models, strict=True)])
+        sizes = np.array([len(group) for group in groups])
+        hopeless = (floors - deviance > bearable * sizes) & (rank == len(columns))
+        tried = np.flatnonzero(~hopeless).tolist()
+        self._last_without.update((groups[j][0], models[j]) for j in tried)
+        scores = Scores(np.append(deviance, floors), rank - np.append(0, sizes))
+        at = [0, *(j + 1 for j in tried)]
+        scores.deviances[at], scores.ranks[at], _ = self._scores([own, *(models[j] for j in tried)])
+        return scores
+
+    def adding(self, columns: Columns, groups: Sequence[Columns], order: Columns) -> Scores:
+        """The model of `columns`, and then that model with each group."""
+        return self._scores([frozenset(columns + group) for group in [[], *groups]])
+
+    def estimating_theta(self, models: Sequence[Columns], init_theta: float | None) -> Scores:
+        """Negative binomial fits, each with its own theta."""
+        assert isinstance(self._solver, ThetaSolver)
+        solver = replace(self._solver, init_theta=init_theta)
+        return self._batch(solver, list(map(frozenset, models)))
+
+    def _floor(self, group: Columns, model: frozenset[int]) -> float:
+        """No model fits better than one that holds it, if that fit was at its only optimum."""
+        larger = self._last_without.get(group[0])
+        is_sure = self._all_converged and self._specification.family.is_canonical
+        if larger is None or not (is_sure and model <= larger):
+            return -np.inf
+        deviance = self._known[larger][0]
+        return deviance - _SHORT_OF_OPTIMUM * self._solver.control.epsilon * (deviance + 1)
+
+    def _recent_solution(self, columns: Columns) -> GLMSolution | None:
+        """A batch has its columns in the design's order, which matters if any is aliased."""
+        for models, fits in self._recent:
+            if (own := frozenset(columns)) in models and fits.rank[j := models.index(own)] == len(
+                own
+            ):
+                solution = fits.solution(j)
+                return replace(solution, coefficients=solution.coefficients[columns])
+        return None
+
+    def _scores(self, models: list[frozenset[int]]) -> Scores:
+        if new := [model for model in models if model not in self._known]:
+            deviances, ranks, _ = self._batch(self._solver, new)
+            self._known.update(zip(new, zip(deviances, ranks, strict=True), strict=True))
+        return Scores(*map(np.array, zip(*map(self._known.__getitem__, models), strict=True)))
+
+    def _batch(self, solver: GLMSolver, models: list[frozenset[int]]) -> Scores:
+        masks = np.zeros((len(models), solver.x.shape[1]), dtype=bool)
+        for mask, model in zip(masks, models, strict=True):
+            mask[list(model)] = True
+        deviances, log_liks = np.full((2, len(masks)), np.nan)
+        ranks = np.zeros(len(masks), np.intp)
+        for part in chunks(len(masks), max(BLOCK_ELEMENTS, solver.x.size // 4) // len(solver.x)):
+            fits = solver.fit_many(columns=masks[part])
+            deviances[part], ranks[part] = fits.deviance, fits.rank
+            if isinstance(fits, ThetaFits):
+                log_liks[part] = np.where(fits.failed, np.nan, fits.log_lik)
+            self._all_converged &= bool(fits.converged.all())
+            self._warnings.update(fits.warnings)
+            self._recent.append((models[part], fits))
+        return Scores(deviances, ranks, log_liks)

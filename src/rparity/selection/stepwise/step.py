@@ -1,0 +1,196 @@
+"""`step`: the call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+from rparity.display import counted
+from rparity.errors import InputError, InputTypeError, one_of, real_number, warn, whole_number
+from rparity.formula import ModelFrame, update_formula
+from rparity.formula.terms import Term, expand
+from rparity.inference.aic import aic_kind
+from rparity.inference.marginality import addable, droppable
+from rparity.inference.submodels import require_glm
+from rparity.keywords import checks_keywords
+from rparity.models.glm.negative_binomial import NegativeBinomialFit
+from rparity.models.glm.results import GLMFit
+from rparity.models.glm.specification import GLMSpecification
+from rparity.models.glm.theta import ThetaSpecification
+from rparity.progress import progress
+from rparity.selection.searching_model import specification_on
+from rparity.selection.stepwise.formulas import TermList
+from rparity.selection.stepwise.results import Stepwise, trace_text
+from rparity.selection.stepwise.search import Options, StepwiseSearch, Visit
+from rparity.selection.stepwise.training import TrainingSet
+
+#: A formula, in which a dot stands for the first model's terms; or a fit, for its formula.
+Bound = str | GLMFit
+#: A deviance below this share of the response's sum of squares is rounding noise.
+_EXACT = 1e-24
+
+
+@checks_keywords
+def step(
+    fit: GLMFit,
+    scope: Bound | Mapping[str, Bound | None] | None = None,
+    *,
+    direction: Literal["both", "backward", "forward"] | None = None,
+    k: float = 2,
+    steps: int = 1000,
+    scale: float = 0,
+    trace: bool = False,
+) -> Stepwise:
+    """Choose terms by AIC, one at a time, as R's `step` and MASS's `stepAIC` do.
+
+    A factor moves whole, and an interaction stays only with its margins. Every model is fitted to
+    the rows that are complete for the whole scope.
+
+    Parameters
+    ----------
+    fit
+        The first model, from `lm`, `glm` or `glm_nb`. For `glm_nb`, each candidate estimates
+        theta again, as in `stepAIC`.
+    scope
+        The largest model, as a formula such as `"~ .^2"` or as a fit; or a dict with `"lower"`,
+        the terms that must stay, and `"upper"`. By default the largest model is `fit`.
+    direction
+        By default "backward" without a scope, and "both" with one.
+    k
+        The penalty for each parameter; `log(n)` gives the BIC.
+    steps
+        The most steps to take.
+    scale
+        A known dispersion, or 0 to estimate it. With one, a linear model is judged by Mallows' Cp.
+    trace
+        Whether to print each model and the scores of its moves, as R does by default.
+
+    Returns
+    -------
+    Stepwise
+        With the chosen model as `best_fit`, R's `$anova` as `table`, and `plot()`. For the error
+        of the search and not only of its winner, pass it to `assess`.
+
+    See Also
+    --------
+    regsubsets : The best subset of each size.
+    drop1, add1 : The scores of one step.
+
+    References
+    ----------
+    Venables, W. N. and Ripley, B. D. (2002). *Modern Applied Statistics with S*, 4th ed.,
+    sections 6.8 and 7.4.
+
+    Examples
+    --------
+    >>> import rparity as rp
+    >>> auto = rp.datasets.load("Auto")
+    >>> s = rp.step(rp.lm("mpg ~ weight + year + cylinders + horsepower", auto))
+    >>> s.best_fit.formula
+    'mpg ~ weight + year'
+    """
+    require_glm("step", fit)
+    if min(real_number("k", k), real_number("scale", scale)) < 0:
+        raise InputError(f"k and scale must be 0 or more; got {k!r} and {scale!r}.")
+    default = "backward" if scope is None else "both"
+    way = one_of("direction", direction or default, ("both", "backward", "forward"))
+    lower, upper = _bounds(fit, scope)
+    search = StepwiseSearch(
+        TermList.of(fit._frame.terms),
+        None if way == "forward" else lower,
+        None if way == "backward" else upper,
+        aic_kind(fit),
+        float(k),
+        float(scale),
+        whole_number("steps", steps),
+    )
+    frame = _frame_of_scope(fit, search.upper)
+    training = TrainingSet(frame, _specification(fit, frame))
+    with progress(None, "step") as advance, fit._solver.threads():
+
+        def watch(event: Visit | Options) -> None:
+            advance(isinstance(event, Visit))
+            if trace:
+                print(trace_text(event, search, training, fit.formula), flush=True)
+
+        path = replace(search, scores_all=bool(trace)).run(training, watch)
+    for message, count in training.warnings.items():
+        warn(f"step: {message} (in {counted(count, 'fit')})")
+    best_fit = _chosen_fit(fit, path, frame)
+    if fit.family.is_linear and best_fit.deviance <= _EXACT * (fit.prior_weights @ fit.y**2):
+        warn("step: the chosen model fits exactly, so rounding noise decided among such models.")
+    return Stepwise(best_fit, path, search, frame, training.specification)
+
+
+def _bounds(
+    fit: GLMFit, scope: Bound | Mapping[str, Bound | None] | None
+) -> tuple[tuple[Term, ...], tuple[Term, ...] | None]:
+    own = fit._frame.terms.terms
+    if scope is None:
+        return (), own
+    given = scope if isinstance(scope, Mapping) else {"upper": scope}
+    found = {
+        one_of("A key of scope", name, ("lower", "upper")): _terms_of(bound, fit)
+        for name, bound in given.items()
+        if bound is not None
+    }
+    lower, upper = found.get("lower", ()), found.get("upper") or None
+    # These refuse a first model that lies outside the scope, whichever way the search goes.
+    droppable(own, lower)
+    addable(own, upper or own)
+    return lower, upper
+
+
+def _terms_of(bound: Bound, fit: GLMFit) -> tuple[Term, ...]:
+    if isinstance(bound, GLMFit):
+        bound = bound._frame.terms.expanded
+    if not isinstance(bound, str):
+        raise InputTypeError(
+            'scope must be a formula such as "~ . + x", a fit, or a dict of those under "lower" '
+            f'and "upper"; got {bound!r:.60}.'
+        )
+    return expand(update_formula(fit._frame.terms, bound), ()).terms
+
+
+def _frame_of_scope(fit: GLMFit, upper: tuple[Term, ...] | None) -> ModelFrame:
+    """Every term that the search can reach, on those of the fit's rows that have them all."""
+    own = fit._frame
+    if upper is None or len(upper) == len(own.terms.terms):
+        return own
+    formula = TermList(upper, (), ()).formula(own.terms)
+    return fit._frame_of(formula, subset=fit.rows) if own.n_missing else fit._frame_of(formula)
+
+
+def _specification(fit: GLMFit, frame: ModelFrame) -> GLMSpecification:
+    own = replace(fit._specification, start=None)
+    own = own if frame is fit._frame else specification_on(frame, own)
+    return ThetaSpecification(**vars(own)) if isinstance(fit, NegativeBinomialFit) else own
+
+
+def _chosen_fit(fit: GLMFit, path: list[Visit], frame: ModelFrame) -> GLMFit:
+    """The fit that the user's call gives for the chosen formula, on the rows of the search."""
+    last, arguments = path[-1].model, fit._call.arguments
+    formula, changes = last.formula(fit._frame.terms), dict[str, object]()
+    if len(path) > 1:
+        if "start" in arguments:
+            changes["start"] = None
+        if path[-2].fitted.theta is not None:
+            changes["init_theta"] = path[-2].fitted.theta
+        if isinstance(given := arguments["contrasts"], Mapping):
+            kept = [name for name in given if _bare(name) in map(_bare, last.variables)]
+            changes["contrasts"] = {name: given[name] for name in kept}
+    if frame.n == fit.n:
+        chosen = fit.update(formula, **changes) if len(path) > 1 else fit
+        if chosen.n == fit.n:
+            return chosen
+    warn(
+        f"step: some variables in the scope have missing values, so every model is fitted to the "
+        f"{frame.n:,} rows that are complete for all of them."
+    )
+    return fit.update(formula, **changes, subset=frame.rows)
+
+
+def _bare(variable: str) -> str:
+    """A key of `contrasts` may space its R text in any way, and needs no backticks."""
+    return variable.translate(str.maketrans("'", '"', " `"))
