@@ -1,0 +1,218 @@
+"""What is bootstrapped, as a model for the engine: its coefficients are the statistic's values."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rparity.arrays import FloatArray, IntArray, as_floats, read_only, unmasked
+from rparity.data.frames import as_pandas
+from rparity.data.splits import Splits, fingerprint
+from rparity.errors import InputError, InputTypeError, warn
+from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
+from rparity.models.glm.model import GLMModel
+from rparity.r_packages.boot.resamples import Resampling
+from rparity.rng import RNG, standing_in
+from rparity.user_code import blaming, gathering_warnings
+from rparity.validation.engine import walk
+
+# From pandas 3 on, writing to a shallow copy leaves the original alone.
+_COPY_DEEPLY = int(pd.__version__.partition(".")[0]) < 3
+# The tolerance of R's lm, below which one column's part in another counts as none.
+_NEGLIGIBLE = 1e-7
+
+
+class Statistic(Model):
+    """A user's function of the data and of a resample's indices, frequencies or weights.
+
+    In a parametric bootstrap it is a function of simulated data, which a split carries in place of
+    its training rows.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        data: Any,
+        keywords: Mapping[str, Any],
+        stype: str,
+        resampling: Resampling,
+    ) -> None:
+        self.function, self.data, self.keywords = function, data, keywords
+        self.stype, self.resampling = stype, resampling
+        self.y, self.rows = np.zeros(resampling.n), np.arange(resampling.n)
+        #: The labels of the values, and their number, once `original` has found them.
+        self.names: tuple[str, ...] | None = None
+        self.count = 0
+        #: Under workers, which cannot share a stream, the seed of each call's own.
+        self.worker_seed: int | None = None
+
+    def original(self) -> FloatArray:
+        """The statistic of the data as they are."""
+        whole = self.data if self.resampling.sim == "parametric" else self.rows.copy()
+        with blaming("statistic on the original data"):
+            given = self._call(whole)
+            values, self.names = _values(given), _names(given)
+        if not len(values):
+            raise InputError("statistic must return at least one number; it returned none.")
+        self.count = len(values)
+        return values
+
+    def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
+        if self.resampling.sim == "parametric" and self.worker_seed is None:
+            return 1  # The simulation and the statistic then take turns at the stream, as in R.
+        # A hundred blocks or more keep the progress bar moving and the workers evenly loaded.
+        return max(1, min(self.resampling.r // 100, BLOCK_ELEMENTS // (16 * self.n)))
+
+    def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
+        values, warnings = np.empty((len(splits), self.count)), Counter[str]()
+        for j in range(len(splits)):
+            stream = nullcontext() if self.worker_seed is None else self._own_stream(splits, j)
+            with stream, blaming(f"statistic on {splits.name(j)}"), gathering_warnings() as warned:
+                given = self._call(self._input(splits, j))
+                is_one_number = self.count == 1 and isinstance(given, float)
+                values[j] = given if is_one_number else self._like_the_original(given)
+            if warned:
+                warnings.update(warned)
+        return SplitPredictions(np.zeros(0), coefficients=values, warnings=warnings)
+
+    def _own_stream(self, splits: Splits, j: int) -> Any:
+        return standing_in(RNG(fingerprint(splits.labels[j : j + 1], self.worker_seed or 0)))
+
+    def _input(self, splits: Splits, j: int) -> Any:
+        return splits.train(j)
+
+    def _call(self, given: Any) -> Any:
+        if self.resampling.sim == "parametric":
+            return self.function(protected(given), **self.keywords)
+        n, m = self.resampling.n, self.resampling.m
+        # Only resamples have rows for predictions. Elsewhere R passes the first row for each.
+        extra = [given[n:] if len(given) > n else np.zeros(m, np.intp)] if m else []
+        argument = self._argument(given[:n])
+        return self.function(protected(self.data), argument, *extra, **self.keywords)
+
+    def _argument(self, rows: IntArray) -> IntArray | FloatArray:
+        if self.stype == "i":
+            return rows
+        frequencies, strata = np.bincount(rows, minlength=self.n), self.resampling.strata
+        if self.stype == "f":
+            return frequencies
+        return frequencies / np.bincount(strata, frequencies)[strata]
+
+    def _like_the_original(self, given: Any) -> FloatArray:
+        values, names = _values(given), _names(given)
+        if len(values) != self.count:
+            raise InputError(
+                f"statistic returned {len(values)} values, but {self.count} for the original data. "
+                "Return NaN in the place of a missing one. For a model's coefficients, "
+                "boot(fit, r=...) does so."
+            )
+        if names and self.names and names != self.names and sorted(names) == sorted(self.names):
+            return values[[names.index(name) for name in self.names]]
+        return values
+
+
+def own_data(data: Any) -> Any:
+    """A copy that is indexed by position, so that `d[rows]` and `d.x[rows]` mean what R's do."""
+    if isinstance(data, Mapping):
+        data = as_pandas(data)
+    if isinstance(data, pd.DataFrame | pd.Series):
+        data = data.reset_index(drop=True)
+    elif isinstance(data, np.ndarray | list | tuple | range):
+        try:
+            data = np.array(unmasked(data))
+        except ValueError:  # Items of unequal lengths, such as clusters, are the rows.
+            data = np.fromiter(data, object, len(data))
+    if not getattr(data, "shape", ()):
+        raise InputTypeError(
+            f"data must be a vector, a matrix, a frame or a fit; got {data!r:.60}."
+        )
+    if not len(data):
+        raise InputError("data has no rows.")
+    return data
+
+
+def protected(data: Any) -> Any:
+    """The data for one call, so that what the call assigns is lost afterwards, as in R."""
+    if isinstance(data, np.ndarray):
+        return read_only(data)
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return data.copy(deep=_COPY_DEEPLY)
+    return copy.copy(data)
+
+
+def as_splits(n: int, blocks: Iterable[Sequence[Any]], noun: str = "resample") -> Iterator[Splits]:
+    """Blocks of training rows as the engine takes them, numbered on from one block to the next."""
+    done = 0
+    for block in blocks:
+        bounds = np.zeros(len(block) + 1, np.intp)
+        yield Splits(n, bounds[:0], bounds, done + np.arange(len(block)), block, noun)
+        done += len(block)
+
+
+def evaluated(
+    model: Model, pieces: Iterable[Splits], total: int, n_jobs: int | None, loo: bool = False
+) -> FloatArray:
+    """Splits x statistics. Each warning is raised once, with the number of splits that gave it."""
+    values, warnings = [], Counter[str]()
+    walking = walk([model], pieces, total, Wanted.COEFFICIENTS, _comparable, n_jobs, loo)
+    with closing(walking) as blocks:
+        for block in blocks:
+            values.append(block.score)
+            warnings.update(block.warnings)
+    for text, count in warnings.items():
+        warn(f"In {count:,} of {total:,} resamples: {text}." if total > 1 else f"{text}.")
+    return np.concatenate(values)
+
+
+def _comparable(model: Model, splits: Splits, answer: SplitPredictions) -> FloatArray:
+    """The coefficients, with NaN for each that means something else than in the fit to all rows.
+
+    When a resample loses a column, the columns that it depends on take over its effect. So
+    without the baseline level, the intercept and the other levels all measure from a new one.
+    """
+    coefficients = answer.coefficients
+    assert coefficients is not None
+    if not isinstance(model, GLMModel):
+        return coefficients
+    lost = np.isnan(coefficients) & ~np.isnan(model.solver.solution.coefficients)
+    for j in np.flatnonzero(lost.any(axis=1)):
+        design, rows = model.design, np.unique(splits.train(j))
+        if design.learns_from_rows:
+            _, design = next(
+                design.by_training_set(next(as_splits(model.n, [[splits.train(j)]])), False)
+            )
+        x = design.matrix[rows if model.weights is None else rows[model.weights[rows] > 0]]
+        if x[:, lost[j]].any():
+            x = x / np.maximum(np.linalg.norm(x, axis=0), np.finfo(float).tiny)
+            kept = np.flatnonzero(~np.isnan(coefficients[j]))
+            parts = np.linalg.lstsq(x[:, kept], x[:, lost[j]])[0]
+            coefficients[j, kept[np.abs(parts).max(axis=1) > _NEGLIGIBLE]] = np.nan
+    return coefficients
+
+
+def _values(given: Any) -> FloatArray:
+    if given is None:
+        raise InputError("statistic must return numbers; it returned None.")
+    if isinstance(given, Mapping):
+        given = list(given.values())
+    if isinstance(given, list | tuple) and any(map(np.ndim, given)):  # as R's c(coef, sigma)
+        return np.concatenate([_values(part) for part in given])
+    return as_floats("What statistic returns", given).ravel(order="F")
+
+
+def _names(given: Any) -> tuple[str, ...] | None:
+    """The labels of a Series or a dict, if they are distinct texts with one number each."""
+    if isinstance(given, pd.Series):
+        names = tuple(given.index.tolist())
+    elif isinstance(given, Mapping) and not any(map(np.ndim, given.values())):
+        names = tuple(given)
+    else:
+        return None
+    is_named = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if is_named else None
