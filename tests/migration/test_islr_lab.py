@@ -1,4 +1,4 @@
-"""The cross-validation part of the chapter 5 lab of An Introduction to Statistical Learning.
+"""The chapter 5 lab of An Introduction to Statistical Learning.
 
 `pytest --r-record` on this file records it again.
 """
@@ -54,3 +54,49 @@ def test_leave_one_out_then_ten_fold(r_reference):
     rp.set_seed(17)
     tenfold = [rp.cv_glm(polynomial(i), AUTO, k=10).delta[0] for i in range(1, 11)]
     assert_matches_r({"loo": loo, "tenfold": tenfold}, r_reference(code, Auto=AUTO))
+
+
+def test_bootstrap_of_a_portfolio_s_share(r_reference):
+    code = """
+        library(boot)
+        alpha.fn <- function(data, index) {
+          X <- data$X[index]
+          Y <- data$Y[index]
+          (var(Y) - cov(X, Y)) / (var(X) + var(Y) - 2 * cov(X, Y))
+        }
+        set.seed(7)
+        once <- alpha.fn(ISLR::Portfolio, sample(100, 100, replace = TRUE))
+        b <- boot(ISLR::Portfolio, alpha.fn, R = 1000)
+        list(once = once, t0 = b$t0, bias = mean(b$t) - b$t0, std_error = sd(b$t))
+    """
+
+    def alpha(data, index):
+        (var_x, cov), (_, var_y) = np.cov(data.to_numpy()[index].T)
+        return (var_y - cov) / (var_x + var_y - 2 * cov)
+
+    portfolio = r_reference("ISLR::Portfolio")
+    rp.set_seed(7)
+    once = alpha(portfolio, rp.sample_rows(100, 100, replace=True))
+    b = rp.boot(portfolio, alpha, r=1000)
+    got = {"once": once, "t0": b.t0, "bias": b.bias, "std_error": b.std_error}
+    assert_matches_r(got, r_reference(code))
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ horsepower", "mpg ~ horsepower + I(horsepower^2)"])
+def test_bootstrap_of_coefficients(r_reference, formula):
+    code = """
+        library(boot)
+        boot.fn <- function(data, index) coef(lm(as.formula(formula), data = data, subset = index))
+        set.seed(1)
+        b <- boot(Auto, boot.fn, 1000)
+        list(t0 = unname(b$t0), bias = colMeans(b$t) - unname(b$t0), std_error = apply(b$t, 2, sd))
+    """
+    want = r_reference(code, Auto=AUTO, formula=formula)
+
+    def coefficients(data, index):
+        return rp.lm(formula, data, subset=index).coefficients
+
+    for arguments in ([AUTO, coefficients], [rp.lm(formula, AUTO)]):
+        rp.set_seed(1)
+        b = rp.boot(*arguments, r=1000)
+        assert_matches_r({"t0": b.t0, "bias": b.bias, "std_error": b.std_error}, want)

@@ -149,8 +149,9 @@ def boot(
         )  # type: ignore[misc]
     if (result.n_missing.astype(bool) & ~(is_fit & np.isnan(result.t0))).any():
         warn(
-            f"Of {r:,} replicates, some are missing: {result._missing_counts()}. The bias, standard "
-            "error and intervals use the others. If a rare level is the cause, pass it as strata=."
+            f"Of {r:,} replicates, some are missing: {result._missing_counts()}. The bias, "
+            "standard error and intervals use the others. If a rare level is the cause, pass it "
+            "as strata=."
         )
     return result
 
@@ -178,7 +179,7 @@ def _resampling(sim: str, r: int, n: int, labels: Any, m: int) -> Resampling:
 def _replicated(
     model: Model, resampling: Resampling, rng: RNG, simulate: Callable[[], Any], n_jobs: int | None
 ) -> BootResult:
-    """R's order at the stream: all the indices, then the original statistic, then the replicates."""
+    """In R's order at the stream: all indices, the original statistic, and the replicates."""
     start, n, r = copy.copy(rng), resampling.n, resampling.r
     with resampling.drawn(rng) as bands:
         if isinstance(model, Statistic):

@@ -107,7 +107,7 @@ class BootResult(Printable):
         return rows if indices else frequencies(rows)
 
     def plot(self, index: int | str = 0, ax: Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
-        """A histogram of one statistic with its 95% percentile interval, and a normal quantile plot.
+        """A histogram with the 95% percentile interval, and a normal quantile plot.
 
         Parameters
         ----------
