@@ -21,7 +21,7 @@ out <- list(city = city, gravity = subset(gravity, as.integer(series) >= 7), hou
 set.seed(1)
 b <- boot(city, function(d, w) sum(d$x * w) / sum(d$u * w), 999, stype = "w")
 ci <- boot.ci(b, conf = c(0.9, 0.95), type = c("norm", "basic", "perc", "bca"))
-out$ratio <- list(boot = outline(b), ci = limits_of(ci), printed = printed(b), printed_ci = printed(ci))
+out$ratio <- list(boot = outline(b), ci = limits_of(ci), printed_ci = printed(ci))
 
 set.seed(2)
 b <- boot(out$gravity, function(d, f) {

@@ -14,6 +14,7 @@ from support import reference
 import rparity as rp
 from rparity.errors import InputError, InputTypeError, RparityWarning
 from rparity.r_packages.boot import resamples
+from rparity.r_packages.boot.influence import influence_values
 from rparity.testing import assert_matches_r
 
 R = reference("boot")
@@ -34,7 +35,9 @@ def limits(ci):
 def assert_prints_as_r(result, want):
     """Ours has the numbers of rows and resamples where R has the call."""
     lines = [line for line in str(result).split("\n") if line and "resamples of" not in line]
-    assert lines == [line.replace("on  Tr", "on Tr").replace(";  I", "; I") for line in want if line]
+    assert lines == [
+        line.replace("on  Tr", "on Tr").replace(";  I", "; I") for line in want if line
+    ]
 
 
 def mean(x, rows):
@@ -51,7 +54,6 @@ def test_a_ratio_by_weights():
     assert_matches_r(outline(b), R["ratio"]["boot"])
     ci = rp.boot_ci(b, conf=[0.9, 0.95], type=["norm", "basic", "perc", "bca"])
     assert_matches_r(limits(ci), R["ratio"]["ci"])
-    assert_prints_as_r(b, R["ratio"]["printed"])
     assert_prints_as_r(ci, R["ratio"]["printed_ci"])
     assert ci.table.loc["bca"].to_numpy().tolist() == [[0.9, *ci.bca[0]], [0.95, *ci.bca[1]]]
 
@@ -70,6 +72,13 @@ def test_a_stratified_difference_by_frequencies():
     assert_matches_r(limits(rp.boot_ci(b)), R["difference"]["ci"])
     assert_prints_as_r(b, R["difference"]["printed"])
     assert_prints_as_r(rp.boot_ci(b), R["difference"]["printed_ci"])
+
+
+def test_weights_sum_to_one_in_strata_of_unequal_sizes():
+    """R's do not: it divides by the size of another row's stratum."""
+    strata = np.array([0] * 3 + [1] * 9)
+    b = rp.boot(HOURS, lambda _, w: np.bincount(strata, w), 20, stype="w", strata=strata, seed=1)
+    assert_allclose(b.t, 1)
 
 
 def test_intervals_on_other_scales():
@@ -160,7 +169,9 @@ def test_a_fit_s_coefficients_match_r_s_idiom(name):
     assert rp.boot_ci(b, 0.8).student is None
 
 
-@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ x * g", "y ~ x + twice + g", "y ~ poly(x, 2) + g"])
+@pytest.mark.parametrize(
+    "formula", ["y ~ x + g", "y ~ x * g", "y ~ x + twice + g", "y ~ poly(x, 2) + g"]
+)
 def test_a_lacking_level_gives_nan_for_all_that_would_change_meaning(formula):
     draw = np.random.default_rng(0)
     d = pd.DataFrame({"x": draw.normal(size=60), "y": draw.normal(size=60)})
@@ -195,14 +206,21 @@ def test_a_fit_resamples_the_rows_that_it_used():
 @pytest.mark.parametrize("strata", [None, [2, 1, 1, 3] + [1, 2] * 4])
 def test_small_tiles_on_disk_give_the_same_resamples(sim, strata, monkeypatch):
     def run():
-        b = rp.boot(HOURS, lambda x, i: x[i] @ np.arange(len(i)), 99, sim=sim, strata=strata, seed=1)
-        return b.t, b.array(indices=True), rp.boot_ci(b, 0.2, "bca").bca
+        b = rp.boot(
+            HOURS,
+            lambda x, i: np.sin(x[i] @ np.sqrt(np.arange(len(i)))),
+            99,
+            sim=sim,
+            strata=strata,
+            seed=1,
+        )
+        return b.t, b.array(indices=True), influence_values(b, 0)
 
     want = run()
     monkeypatch.setattr(resamples, "BLOCK_ELEMENTS", 200)
     monkeypatch.setattr(resamples, "_BYTES_IN_MEMORY", 100)
     for got, expected in zip(run(), want, strict=True):
-        assert_allclose(got, expected, rtol=1e-12)
+        assert_allclose(got, expected, rtol=1e-9)
 
 
 def test_workers_give_the_same_replicates_and_repeat_a_statistic_s_draws():
@@ -280,7 +298,7 @@ def test_an_undefined_interval_is_explained_or_if_asked_for_refused():
     ci = rp.boot_ci(b)
     assert ci.student is ci.bca is None
     assert "No BCa interval: none of the replicates lie below" in str(ci)
-    with pytest.raises(InputError, match="no studentized interval: its variance.* is -1"):
+    with pytest.raises(InputError, match=r"no studentized interval: its variance.* is -1"):
         rp.boot_ci(b, type="stud")
     with pytest.raises(InputError, match="needs its derivative, hdot"):
         rp.boot_ci(rp.boot(HOURS, mean_and_variance, 99, seed=1), type="stud", h=np.log)

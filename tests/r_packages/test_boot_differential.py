@@ -27,14 +27,20 @@ lapply(cases, function(case) with(case, {
     c(log(centre), sum(s * (x - centre)^2) / sum(s) / centre^2)
   }
   b <- boot(x, statistic, r, sim, stype, strata)
-  list(t0 = b$t0, t = b$t, next_uniform = runif(1), ci = limits_of(suppressWarnings(boot.ci(b, conf))))
+  # Where no replicate, or every one, is below the original, there is no BCa interval.
+  type <- c("norm", "basic", "stud", "perc", if (var(b$t[, 1] < b$t0[1]) > 0) "bca")
+  ci <- suppressWarnings(boot.ci(b, conf, type))
+  # R gives NaN for the largest replicate, once the adjusted level rounds to 1.
+  if (anyNA(ci$bca)) ci$bca[5] <- max(b$t[, 1])
+  list(t0 = b$t0, t = b$t, next_uniform = runif(1), ci = limits_of(ci))
 }))
 """
 FITS = """
 source(helper); library(boot); library(splines)
 lapply(cases, function(case) with(case, {
   set.seed(seed)
-  refit <- function(d, i) coef(glm(as.formula(formula), eval(str2lang(family)), d[i, ], weights = w))
+  family <- eval(str2lang(family))
+  refit <- function(d, i) coef(glm(as.formula(formula), family, d[i, ], weights = w))
   b <- boot(data, refit, r, strata = data$g)
   ci <- suppressWarnings(boot.ci(b, 0.8, c("norm", "basic", "perc", "bca"), 2))
   list(t0 = unname(b$t0), t = b$t, next_uniform = runif(1), ci = limits_of(ci))
@@ -65,6 +71,8 @@ def test_generated_statistics_match_r():
         strata = draw.integers(draw.choice([1, 2, 4]), size=n) * -1.5
         strata[0] += draw.random() < 0.3  # a stratum of one row
         stype = "i" if sim == "permutation" else str(draw.choice(["i", "f", "w"]))
+        if stype == "w":  # R's weights are right only in strata of one size.
+            strata = draw.permutation(n) % (3 if n % 3 == 0 else 2 - n % 2)
         cases.append(
             {
                 "x": draw.gamma(2, size=n),

@@ -29,6 +29,11 @@ def test_a_sequence_of_one_number_is_that_item():
     assert_array_equal(rp.RNG(1).sample([5]), [5])
 
 
+def test_r_s_spelling_of_a_keyword_is_answered_with_ours():
+    with pytest.raises(InputTypeError, match="Write sigma="):
+        rp.mvrnorm(2, [0], Sigma=[[1]])
+
+
 def test_nothing_is_drawn_from_nothing():
     assert len(rp.RNG(1).sample([])) == len(rp.RNG(1).sample(0)) == 0
 

@@ -35,7 +35,7 @@ def replicates(
     span = (
         None if np.ptp(t) > 1e-12 * abs(t[0]) else (t[0] - 0.5 - abs(t[0]), t[0] + 0.5 + abs(t[0]))
     )
-    top = np.max(left.hist(t, bins, span, density=True, color=GREY)[0])
+    top = np.max(left.hist(t, bins, range=span, density=True, color=GREY)[0])
     ticks = [tick for tick in left.get_yticks() if 0 <= tick <= top]
     left.vlines(t0, 0, 1.04 * top, color="black", linestyle="--", linewidth=1)
     for place, (name, ends) in enumerate(reversed(list(intervals.items())), 1):

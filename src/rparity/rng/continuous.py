@@ -3,9 +3,11 @@
 from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray
+from rparity.keywords import checks_keywords
 from rparity.rng.shared import stream
 
 
+@checks_keywords
 def runif(n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> FloatArray:
     """Draw uniform numbers, as R's `runif` does.
 
@@ -34,6 +36,7 @@ def runif(n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> FloatArray:
     return stream(None).runif(n, min, max)
 
 
+@checks_keywords
 def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> FloatArray:
     """Draw normal numbers, as R's `rnorm` does.
 
@@ -67,6 +70,7 @@ def rnorm(n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> FloatArray:
     return stream(None).rnorm(n, mean, sd)
 
 
+@checks_keywords
 def rexp(n: int, rate: ArrayLike = 1) -> FloatArray:
     """Draw exponential numbers, as R's `rexp` does.
 
@@ -100,6 +104,7 @@ def rexp(n: int, rate: ArrayLike = 1) -> FloatArray:
     return stream(None).rexp(n, rate)
 
 
+@checks_keywords
 def rgamma(
     n: int, shape: ArrayLike, rate: ArrayLike | None = None, scale: ArrayLike | None = None
 ) -> FloatArray:
@@ -137,6 +142,7 @@ def rgamma(
     return stream(None).rgamma(n, shape, rate, scale)
 
 
+@checks_keywords
 def rchisq(n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
     """Draw chi-squared numbers, as R's `rchisq` does.
 
@@ -166,6 +172,7 @@ def rchisq(n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
     return stream(None).rchisq(n, df, ncp)
 
 
+@checks_keywords
 def rt(n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
     """Draw from Student's t distribution, as R's `rt` does.
 
@@ -195,6 +202,7 @@ def rt(n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
     return stream(None).rt(n, df, ncp)
 
 
+@checks_keywords
 def rbeta(n: int, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
     """Draw beta numbers, as R's `rbeta` does.
 
@@ -229,6 +237,7 @@ def rbeta(n: int, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = 
     return stream(None).rbeta(n, shape1, shape2, ncp)
 
 
+@checks_keywords
 def rlnorm(n: int, meanlog: ArrayLike = 0, sdlog: ArrayLike = 1) -> FloatArray:
     """Draw log-normal numbers, as R's `rlnorm` does.
 
@@ -257,6 +266,7 @@ def rlnorm(n: int, meanlog: ArrayLike = 0, sdlog: ArrayLike = 1) -> FloatArray:
     return stream(None).rlnorm(n, meanlog, sdlog)
 
 
+@checks_keywords
 def rweibull(n: int, shape: ArrayLike, scale: ArrayLike = 1) -> FloatArray:
     """Draw Weibull numbers, as R's `rweibull` does.
 
@@ -286,6 +296,7 @@ def rweibull(n: int, shape: ArrayLike, scale: ArrayLike = 1) -> FloatArray:
     return stream(None).rweibull(n, shape, scale)
 
 
+@checks_keywords
 def mvrnorm(
     n: int, mu: ArrayLike, sigma: ArrayLike, tol: float = 1e-6, empirical: bool = False
 ) -> FloatArray:

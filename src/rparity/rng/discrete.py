@@ -4,9 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rparity.arrays import AnyArray
+from rparity.keywords import checks_keywords
 from rparity.rng.shared import stream
 
 
+@checks_keywords
 def rbinom(n: int, size: ArrayLike, prob: ArrayLike) -> NDArray[np.int64]:
     """Draw binomial counts, as R's `rbinom` does.
 
@@ -41,6 +43,7 @@ def rbinom(n: int, size: ArrayLike, prob: ArrayLike) -> NDArray[np.int64]:
     return stream(None).rbinom(n, size, prob)
 
 
+@checks_keywords
 def rpois(n: int, lambda_: ArrayLike) -> AnyArray:
     """Draw Poisson counts, as R's `rpois` does.
 
@@ -75,6 +78,7 @@ def rpois(n: int, lambda_: ArrayLike) -> AnyArray:
     return stream(None).rpois(n, lambda_)
 
 
+@checks_keywords
 def rnbinom(
     n: int, size: ArrayLike, prob: ArrayLike | None = None, mu: ArrayLike | None = None
 ) -> AnyArray:
@@ -113,6 +117,7 @@ def rnbinom(
     return stream(None).rnbinom(n, size, prob, mu)
 
 
+@checks_keywords
 def rmultinom(n: int, size: int, prob: ArrayLike) -> NDArray[np.int64]:
     """Draw multinomial counts, as R's `rmultinom` does.
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rparity.arrays import AnyArray, FloatArray, IntArray, as_floats
 from rparity.errors import InputError, one_of, real_number
+from rparity.keywords import checks_keywords
 from rparity.rng import arguments, indices
 from rparity.rng.arguments import Parameter, Population, draw_count, parameter
 from rparity.rng.beta import beta
@@ -74,6 +75,7 @@ class RNG:
         self._lock = threading.Lock()
         self._source, self._rounding = state
 
+    @checks_keywords
     def set_seed(self, seed: int | None, sample_kind: str | None = None) -> None:
         """Restart this stream; see `rparity.set_seed`."""
         start = int.from_bytes(os.urandom(4)) if seed is None else arguments.checked_seed(seed)
@@ -81,6 +83,7 @@ class RNG:
             self._rounding = one_of("sample_kind", sample_kind, SAMPLE_KINDS) == "Rounding"
         self._source = Twister(start)
 
+    @checks_keywords
     def sample(
         self,
         x: Population,
@@ -101,6 +104,7 @@ class RNG:
         from_one = arguments.is_one_to_n(items) or counts_from_one(x)
         return drawn.view(CountedFromOne) if from_one else drawn
 
+    @checks_keywords
     def sample_rows(self, n: int, size: float | None = None, replace: bool = False) -> IntArray:
         """Draw 0-based positions among `n` rows; see `rparity.sample_rows`."""
         n = arguments.population_size("n", n)
@@ -109,6 +113,7 @@ class RNG:
         with self._lock:
             return draw(self._source, n, count, self._rounding)
 
+    @checks_keywords
     def runif(self, n: int, min: ArrayLike = 0, max: ArrayLike = 1) -> FloatArray:
         """Draw uniform numbers; see `rparity.runif`."""
         n = draw_count("n", n)
@@ -119,12 +124,14 @@ class RNG:
             raise InputError(f"max must be at least min; max - min is {offender}.")
         return self._shift_and_scale(Twister.uniforms, n, low, width)
 
+    @checks_keywords
     def rnorm(self, n: int, mean: ArrayLike = 0, sd: ArrayLike = 1) -> FloatArray:
         """Draw normal numbers; see `rparity.rnorm`."""
         n = draw_count("n", n)
         centre, spread = parameter("mean", mean, n), parameter("sd", sd, n, 0)
         return self._shift_and_scale(standard_normals, n, centre, spread)
 
+    @checks_keywords
     def rbinom(self, n: int, size: ArrayLike, prob: ArrayLike) -> NDArray[np.int64]:
         """Draw binomial counts; see `rparity.rbinom`."""
         n = draw_count("n", n)
@@ -136,11 +143,13 @@ class RNG:
         with self._lock:
             return binomials(self._source, n, trials, chance).astype(np.int64)
 
+    @checks_keywords
     def rexp(self, n: int, rate: ArrayLike = 1) -> FloatArray:
         """Draw exponential numbers; see `rparity.rexp`."""
         n = draw_count("n", n)
         return self._in_turn(exponential, n, arguments.gamma_scale(rate, None, n))
 
+    @checks_keywords
     def rgamma(
         self,
         n: int,
@@ -153,6 +162,7 @@ class RNG:
         shapes = parameter("shape", shape, n, 0)
         return self._in_turn(gamma, n, shapes, arguments.gamma_scale(rate, scale, n))
 
+    @checks_keywords
     def rchisq(self, n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
         """Draw chi-squared numbers; see `rparity.rchisq`."""
         n = draw_count("n", n)
@@ -161,6 +171,7 @@ class RNG:
             return self._in_turn(gamma, n, degrees / 2, 2.0)
         return self._in_turn(noncentral_chi_squared, n, degrees, parameter("ncp", ncp, n, 0))
 
+    @checks_keywords
     def rt(self, n: int, df: ArrayLike, ncp: ArrayLike | None = None) -> FloatArray:
         """Draw from Student's t distribution; see `rparity.rt`."""
         n = draw_count("n", n)
@@ -171,6 +182,7 @@ class RNG:
         with np.errstate(divide="ignore"):
             return normals / np.sqrt(self.rchisq(n, degrees) / degrees)
 
+    @checks_keywords
     def rbeta(
         self, n: int, shape1: ArrayLike, shape2: ArrayLike, ncp: ArrayLike | None = None
     ) -> FloatArray:
@@ -183,6 +195,7 @@ class RNG:
         part = self.rchisq(n, 2 * first, ncp)
         return part / (part + self.rchisq(n, 2 * second))
 
+    @checks_keywords
     def rlnorm(self, n: int, meanlog: ArrayLike = 0, sdlog: ArrayLike = 1) -> FloatArray:
         """Draw log-normal numbers; see `rparity.rlnorm`."""
         n = draw_count("n", n)
@@ -190,6 +203,7 @@ class RNG:
         with np.errstate(over="ignore"):
             return np.exp(logs, out=logs)
 
+    @checks_keywords
     def rweibull(self, n: int, shape: ArrayLike, scale: ArrayLike = 1) -> FloatArray:
         """Draw Weibull numbers; see `rparity.rweibull`."""
         n = draw_count("n", n)
@@ -204,11 +218,14 @@ class RNG:
         with np.errstate(over="ignore"):
             return scales * np.abs(np.log(uniforms)) ** power
 
+    @checks_keywords
     def rpois(self, n: int, lambda_: ArrayLike) -> AnyArray:
         """Draw Poisson counts; see `rparity.rpois`."""
         n = draw_count("n", n)
-        return _as_counts(self._in_turn(poisson, n, parameter("lambda_", lambda_, n, 0)))
+        mean = parameter("lambda_", lambda_, n, 0)
+        return _as_counts(self._in_turn(poisson, n, mean, np.exp(-mean)))
 
+    @checks_keywords
     def rnbinom(
         self, n: int, size: ArrayLike, prob: ArrayLike | None = None, mu: ArrayLike | None = None
     ) -> AnyArray:
@@ -226,6 +243,7 @@ class RNG:
             scale = parameter("mu", mu, n, 0) / sizes
         return _as_counts(self._in_turn(negative_binomial, n, sizes, scale))
 
+    @checks_keywords
     def rmultinom(self, n: int, size: int, prob: ArrayLike) -> NDArray[np.int64]:
         """Draw multinomial counts, a column a draw; see `rparity.rmultinom`."""
         n, weights = draw_count("n", n), np.atleast_1d(parameter("prob", prob, None, 0))
@@ -236,6 +254,7 @@ class RNG:
         with self._lock:
             return multinomials(self._source, n, int(size), weights).astype(np.int64)
 
+    @checks_keywords
     def mvrnorm(
         self, n: int, mu: ArrayLike, sigma: ArrayLike, tol: float = 1e-6, empirical: bool = False
     ) -> FloatArray:

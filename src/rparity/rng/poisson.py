@@ -19,15 +19,18 @@ _LAST_COUNT = 35
 
 
 @kernel
-def poisson(tape: Tape, mean: float, unused: float) -> float:
-    """One Poisson draw: by inversion for a mean under 10, and else from a rounded normal."""
+def poisson(tape: Tape, mean: float, chance_of_none: float) -> float:
+    """One Poisson draw: by inversion for a mean under 10, and else from a rounded normal.
+
+    `chance_of_none` is exp(-mean), which would take a third of the time if found for each draw.
+    """
     if mean == 0 or mean == math.inf:
         return mean
     if mean >= 10:
         return _corrected_normal(tape, mean)
     while True:
         u = uniform(tape)
-        chance = cumulative = math.exp(-mean)
+        chance = cumulative = chance_of_none
         for count in range(_LAST_COUNT + 1):
             if u <= cumulative:
                 return count
@@ -38,13 +41,15 @@ def poisson(tape: Tape, mean: float, unused: float) -> float:
 @kernel
 def negative_binomial(tape: Tape, size: float, scale: float) -> float:
     """One Poisson draw whose mean is a gamma draw."""
-    return poisson(tape, gamma(tape, size, scale), 0.0)
+    mean = gamma(tape, size, scale)
+    return poisson(tape, mean, math.exp(-mean))
 
 
 @kernel
 def noncentral_chi_squared(tape: Tape, df: float, ncp: float) -> float:
     """A chi-squared draw on twice a Poisson number of degrees of freedom, plus one on `df`."""
-    return gamma(tape, poisson(tape, ncp / 2, 0.0), 2.0) + gamma(tape, df / 2, 2.0)
+    count = poisson(tape, ncp / 2, math.exp(-ncp / 2))
+    return gamma(tape, count, 2.0) + gamma(tape, df / 2, 2.0)
 
 
 @kernel

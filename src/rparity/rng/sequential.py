@@ -52,16 +52,21 @@ def run_loop(
     """Feed a loop with tapes until it has made `count` draws."""
     if count >= MANY_DRAWS:
         _already_compiled.add(loop)
-    draws, parameters, done = np.empty(count), np.empty((2, count)), 0
-    parameters[0], parameters[1] = first, second
+    draws, done = np.empty(count), 0
+    # One value for all draws is written out for one block only, and serves each.
+    parameters = [
+        np.array(p) if np.ndim(p) else np.full(min(count, BLOCK), p) for p in (first, second)
+    ]
     while done < count:
-        uniforms = to_uniforms(source.peek(min(3 * (count - done), 4 * BLOCK) + _SPARE_UNIFORMS))
-        arrays = uniforms, np.zeros(1, np.intp), parameters[0, done:], parameters[1, done:]
+        block = draws[done : done + BLOCK]
+        uniforms = to_uniforms(source.peek(2 * len(block) + _SPARE_UNIFORMS))
+        these = (values[done:] if len(values) == count else values for values in parameters)
+        arrays = uniforms, np.zeros(1, np.intp), *these, block
         if loop in _already_compiled:
-            made, used = compiled(loop)(*arrays, draws[done:])
+            made, used = compiled(loop)(*arrays)
         else:
             # A memoryview yields Python's own numbers, whose arithmetic is faster than NumPy's.
-            made, used = loop(*(array.data for array in arrays), draws[done:].data)
+            made, used = loop(*(array.data for array in arrays))
         source.skip(used)
         done += made
     return draws

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from rparity.arrays import AnyArray, IntArray
 from rparity.errors import InputTypeError
+from rparity.keywords import checks_keywords
 from rparity.rng.arguments import Population
 from rparity.rng.generator import RNG
 
@@ -43,6 +44,7 @@ def stream(seed: int | RNG | None) -> RNG:
     return RNG(seed)
 
 
+@checks_keywords
 def set_seed(seed: int | None, sample_kind: str | None = None) -> None:
     """Seed the shared stream, as R's `set.seed` does.
 
@@ -73,6 +75,7 @@ def set_seed(seed: int | None, sample_kind: str | None = None) -> None:
     _shared.get().set_seed(seed, sample_kind)
 
 
+@checks_keywords
 def sample(
     x: Population, size: float | None = None, replace: bool = False, prob: ArrayLike | None = None
 ) -> AnyArray:
@@ -112,6 +115,7 @@ def sample(
     return _shared.get().sample(x, size, replace, prob)
 
 
+@checks_keywords
 def sample_rows(n: int, size: float | None = None, replace: bool = False) -> IntArray:
     """Draw the rows that R's `sample(n, size, replace)` draws, numbered from 0.
 

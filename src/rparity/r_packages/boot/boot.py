@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import numbers
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,17 @@ from rparity.errors import InputError, InputTypeError, one_of, warn, whole_numbe
 from rparity.models.contract import Assessable, Model
 from rparity.r_packages.boot.resamples import MOST_INDICES, Resampling
 from rparity.r_packages.boot.results import SIMS, BootResult
-from rparity.r_packages.boot.statistic import Statistic, as_splits, evaluated, own_data
+from rparity.r_packages.boot.statistic import (
+    SimulatedStatistic,
+    Statistic,
+    as_splits,
+    evaluated,
+    own_data,
+)
 from rparity.rng import RNG, standing_in, stream
 from rparity.rng.arguments import MOST_DRAWS
 from rparity.typing import Data, Vector
-from rparity.user_code import blaming, require_callable
+from rparity.user_code import require_callable
 from rparity.validation.engine import uses_workers
 from rparity.validation.fit_arguments import FitLike, as_model
 from rparity.validation.plans.base import MOST_REPEATS, Seed
@@ -104,7 +110,7 @@ def boot(
     >>> rp.boot(auto.mpg.to_numpy(), lambda mpg, rows: np.median(mpg[rows]), 1000, seed=1).t0
     array([22.75])
     >>> rp.boot(rp.lm("mpg ~ horsepower", auto), r=1000, seed=1).std_error.round(4)
-    array([0.8413, 0.0073])
+    array([0.8439, 0.0074])
     """
     for name in _R_KEYWORDS.keys() & passed_to_statistic:
         raise InputTypeError(f"boot has no argument {name!r}. {_R_KEYWORDS[name]}")
@@ -137,16 +143,18 @@ def boot(
         assert callable(statistic)
         data = own_data(data)
         labels = None if strata is None else own_copy("strata", strata)
-        resampling = _resampling(sim, r, len(data), labels, m)  # type: ignore[arg-type]
-        model = Statistic(statistic, data, passed_to_statistic, stype, resampling)
+        resampling = _resampling(sim, r, len(data), labels, m)
+        if ran_gen is None:
+            model = Statistic(statistic, data, passed_to_statistic, stype, resampling)
+        else:
+            model = SimulatedStatistic(statistic, data, passed_to_statistic, stype, resampling)
+            model.ran_gen, model.mle = ran_gen, mle
 
     rng = stream(seed)
     if uses_workers(n_jobs) and isinstance(model, Statistic):
         model.worker_seed = int(copy.copy(rng).runif(1)[0] * 2**31)
     with standing_in(rng):
-        result = _replicated(
-            model, resampling, rng, lambda: ran_gen(copy.deepcopy(data), mle), n_jobs
-        )  # type: ignore[misc]
+        result = _replicated(model, resampling, rng, n_jobs)
     if (result.n_missing.astype(bool) & ~(is_fit & np.isnan(result.t0))).any():
         warn(
             f"Of {r:,} replicates, some are missing: {result._missing_counts()}. The bias, "
@@ -176,9 +184,7 @@ def _resampling(sim: str, r: int, n: int, labels: Any, m: int) -> Resampling:
     return Resampling(sim, r, strata, m)
 
 
-def _replicated(
-    model: Model, resampling: Resampling, rng: RNG, simulate: Callable[[], Any], n_jobs: int | None
-) -> BootResult:
+def _replicated(model: Model, resampling: Resampling, rng: RNG, n_jobs: int | None) -> BootResult:
     """In R's order at the stream: all indices, the original statistic, and the replicates."""
     start, n, r = copy.copy(rng), resampling.n, resampling.r
     with resampling.drawn(rng) as bands:
@@ -188,18 +194,6 @@ def _replicated(
             whole = as_splits(n, [[np.arange(n)]], "the original data, split")
             t0, names = evaluated(model, whole, 1, 1)[0], model.coefficient_names
         whole_number("The number of statistics x r", len(t0) * r, 0, MOST_DRAWS)
-        blocks = (
-            _simulated(simulate, r, rng) if resampling.sim == "parametric" else map(list, bands)
-        )
+        blocks = model.blocks(rng) if isinstance(model, SimulatedStatistic) else map(list, bands)
         t = evaluated(model, as_splits(n, blocks), r, n_jobs)
     return BootResult(read_only(t0), read_only(t), names, model, resampling, start, n_jobs)
-
-
-def _simulated(simulate: Callable[[], Any], r: int, rng: RNG) -> Iterator[list[Any]]:
-    """Each data set in turn. They are made here and not on workers, to keep R's draws."""
-    for j in range(r):
-        # joblib asks for more from a thread of its own, where no stream stands in.
-        with standing_in(rng), blaming(f"ran_gen on resample {j}"):
-            if (data := simulate()) is None:
-                raise InputError("ran_gen must return the simulated data; it returned None.")
-        yield [data]

@@ -86,7 +86,7 @@ def boot_ci(
     >>> fit = rp.lm("mpg ~ horsepower", rp.datasets.load("Auto"))
     >>> low, high = rp.boot_ci(rp.boot(fit, r=1000, seed=1), index="horsepower").bca
     >>> round(low, 4), round(high, 4)
-    (-0.1734, -0.1448)
+    (-0.1723, -0.1441)
     """
     if not isinstance(boot_out, BootResult):
         raise InputTypeError(f"boot_out must be what boot returns; got {boot_out!r:.60}.")

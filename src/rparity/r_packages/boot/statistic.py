@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from rparity.data.frames import as_pandas
 from rparity.data.splits import Splits, fingerprint
 from rparity.errors import InputError, InputTypeError, warn
 from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
-from rparity.models.glm.model import GLMModel
 from rparity.r_packages.boot.resamples import Resampling
 from rparity.rng import RNG, standing_in
 from rparity.user_code import blaming, gathering_warnings
@@ -24,16 +23,10 @@ from rparity.validation.engine import walk
 
 # From pandas 3 on, writing to a shallow copy leaves the original alone.
 _COPY_DEEPLY = int(pd.__version__.partition(".")[0]) < 3
-# The tolerance of R's lm, below which one column's part in another counts as none.
-_NEGLIGIBLE = 1e-7
 
 
 class Statistic(Model):
-    """A user's function of the data and of a resample's indices, frequencies or weights.
-
-    In a parametric bootstrap it is a function of simulated data, which a split carries in place of
-    its training rows.
-    """
+    """A user's function of the data and of a resample's indices, frequencies or weights."""
 
     def __init__(
         self,
@@ -54,9 +47,8 @@ class Statistic(Model):
 
     def original(self) -> FloatArray:
         """The statistic of the data as they are."""
-        whole = self.data if self.resampling.sim == "parametric" else self.rows.copy()
         with blaming("statistic on the original data"):
-            given = self._call(whole)
+            given = self._call(self._whole())
             values, self.names = _values(given), _names(given)
         if not len(values):
             raise InputError("statistic must return at least one number; it returned none.")
@@ -64,33 +56,38 @@ class Statistic(Model):
         return values
 
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
-        if self.resampling.sim == "parametric" and self.worker_seed is None:
-            return 1  # The simulation and the statistic then take turns at the stream, as in R.
         # A hundred blocks or more keep the progress bar moving and the workers evenly loaded.
         return max(1, min(self.resampling.r // 100, BLOCK_ELEMENTS // (16 * self.n)))
 
     def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
         values, warnings = np.empty((len(splits), self.count)), Counter[str]()
         for j in range(len(splits)):
-            stream = nullcontext() if self.worker_seed is None else self._own_stream(splits, j)
-            with stream, blaming(f"statistic on {splits.name(j)}"), gathering_warnings() as warned:
-                given = self._call(self._input(splits, j))
-                is_one_number = self.count == 1 and isinstance(given, float)
-                values[j] = given if is_one_number else self._like_the_original(given)
+            with gathering_warnings() as warned:
+                argument = self._input(splits, j)
+                try:
+                    if self.worker_seed is None:
+                        given = self._call(argument)
+                    else:
+                        with standing_in(RNG(fingerprint(splits.labels[[j]], self.worker_seed))):
+                            given = self._call(argument)
+                    is_one_number = self.count == 1 and isinstance(given, float)
+                    values[j] = given if is_one_number else self._like_the_original(given)
+                except Exception:
+                    # Entering this for every call would cost as much as a simple statistic.
+                    with blaming(f"statistic on {splits.name(j)}"):
+                        raise
             if warned:
                 warnings.update(warned)
         return SplitPredictions(np.zeros(0), coefficients=values, warnings=warnings)
 
-    def _own_stream(self, splits: Splits, j: int) -> Any:
-        return standing_in(RNG(fingerprint(splits.labels[j : j + 1], self.worker_seed or 0)))
+    def _whole(self) -> Any:
+        return self.rows.copy()
 
     def _input(self, splits: Splits, j: int) -> Any:
         return splits.train(j)
 
     def _call(self, given: Any) -> Any:
-        if self.resampling.sim == "parametric":
-            return self.function(protected(given), **self.keywords)
-        n, m = self.resampling.n, self.resampling.m
+        n, m = len(self.rows), self.resampling.m
         # Only resamples have rows for predictions. Elsewhere R passes the first row for each.
         extra = [given[n:] if len(given) > n else np.zeros(m, np.intp)] if m else []
         argument = self._argument(given[:n])
@@ -102,6 +99,7 @@ class Statistic(Model):
         frequencies, strata = np.bincount(rows, minlength=self.n), self.resampling.strata
         if self.stype == "f":
             return frequencies
+        # R divides by the sizes of the wrong strata, so its weights sum to 1 only if all are equal.
         return frequencies / np.bincount(strata, frequencies)[strata]
 
     def _like_the_original(self, given: Any) -> FloatArray:
@@ -115,6 +113,43 @@ class Statistic(Model):
         if names and self.names and names != self.names and sorted(names) == sorted(self.names):
             return values[[names.index(name) for name in self.names]]
         return values
+
+
+class SimulatedStatistic(Statistic):
+    """A user's function of data that `ran_gen(data, mle)` simulates."""
+
+    ran_gen: Callable[[Any, Any], Any]
+    mle: object
+
+    def blocks(self, rng: RNG) -> Iterator[Sequence[Any]]:
+        """What the splits carry in place of training rows.
+
+        Without workers that is None, and `ran_gen` and the statistic take turns at the stream, as
+        in R. Workers are sent data sets that were simulated here, so the draws are still R's.
+        """
+        if self.worker_seed is None:
+            yield [None] * self.resampling.r
+            return
+        for number in range(self.resampling.r):
+            # joblib asks for more from a thread of its own, where no stream stands in.
+            with standing_in(rng):
+                data = self._simulate(number)
+            yield [data]
+
+    def _simulate(self, number: int) -> Any:
+        with blaming(f"ran_gen on resample {number}"):
+            if (data := self.ran_gen(copy.deepcopy(self.data), self.mle)) is None:
+                raise InputError("ran_gen must return the simulated data; it returned None.")
+        return data
+
+    def _whole(self) -> Any:
+        return protected(self.data)
+
+    def _input(self, splits: Splits, j: int) -> Any:
+        return self._simulate(splits.labels[j]) if self.worker_seed is None else splits.train(j)
+
+    def _call(self, given: Any) -> Any:
+        return self.function(given, **self.keywords)
 
 
 def own_data(data: Any) -> Any:
@@ -160,7 +195,7 @@ def evaluated(
 ) -> FloatArray:
     """Splits x statistics. Each warning is raised once, with the number of splits that gave it."""
     values, warnings = [], Counter[str]()
-    walking = walk([model], pieces, total, Wanted.COEFFICIENTS, _comparable, n_jobs, loo)
+    walking = walk([model], pieces, total, Wanted.COEFFICIENTS, _coefficients, n_jobs, loo)
     with closing(walking) as blocks:
         for block in blocks:
             values.append(block.score)
@@ -170,30 +205,9 @@ def evaluated(
     return np.concatenate(values)
 
 
-def _comparable(model: Model, splits: Splits, answer: SplitPredictions) -> FloatArray:
-    """The coefficients, with NaN for each that means something else than in the fit to all rows.
-
-    When a resample loses a column, the columns that it depends on take over its effect. So
-    without the baseline level, the intercept and the other levels all measure from a new one.
-    """
-    coefficients = answer.coefficients
-    assert coefficients is not None
-    if not isinstance(model, GLMModel):
-        return coefficients
-    lost = np.isnan(coefficients) & ~np.isnan(model.solver.solution.coefficients)
-    for j in np.flatnonzero(lost.any(axis=1)):
-        design, rows = model.design, np.unique(splits.train(j))
-        if design.learns_from_rows:
-            _, design = next(
-                design.by_training_set(next(as_splits(model.n, [[splits.train(j)]])), False)
-            )
-        x = design.matrix[rows if model.weights is None else rows[model.weights[rows] > 0]]
-        if x[:, lost[j]].any():
-            x = x / np.maximum(np.linalg.norm(x, axis=0), np.finfo(float).tiny)
-            kept = np.flatnonzero(~np.isnan(coefficients[j]))
-            parts = np.linalg.lstsq(x[:, kept], x[:, lost[j]])[0]
-            coefficients[j, kept[np.abs(parts).max(axis=1) > _NEGLIGIBLE]] = np.nan
-    return coefficients
+def _coefficients(model: Model, splits: Splits, answer: SplitPredictions) -> FloatArray:
+    assert answer.coefficients is not None
+    return answer.coefficients
 
 
 def _values(given: Any) -> FloatArray:
