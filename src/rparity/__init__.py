@@ -48,6 +48,8 @@ if TYPE_CHECKING:
     from rparity.models.loess.results import LoessFit as LoessFit
     from rparity.models.splines.fitting import smooth_spline as smooth_spline
     from rparity.models.splines.results import SmoothSplineFit as SmoothSplineFit
+    from rparity.r_packages.boot.boot import boot as boot
+    from rparity.r_packages.boot.boot_ci import boot_ci as boot_ci
     from rparity.r_packages.boot.cv_glm import CVResult as CVResult
     from rparity.r_packages.boot.cv_glm import cv_glm as cv_glm
     from rparity.r_packages.bootstrap import bootpred as bootpred
@@ -131,6 +133,8 @@ _NAMES = {
     "models.loess.results": ("LoessFit",),
     "models.splines.fitting": ("smooth_spline",),
     "models.splines.results": ("SmoothSplineFit",),
+    "r_packages.boot.boot": ("boot",),
+    "r_packages.boot.boot_ci": ("boot_ci",),
     "r_packages.boot.cv_glm": ("CVResult", "cv_glm"),
     "r_packages.bootstrap": ("bootpred", "crossval"),
     "rng.continuous": (
