@@ -7,6 +7,7 @@ docs/smoothers.md derives the steps.
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +37,11 @@ _MOST_STIFFNESS, _LOST_STIFFNESS = 1e7, 1e12
 _FAINT = 1e-14
 #: From this lambda a row on, the fit is nearly a line, and a larger one rounds it no further.
 _LINE_LAMBDA = 0.01
-#: Entry [i, m] of the inverse draws on its element (i + k, i + m), so many places further on.
-_M, _K = np.indices((4, 3)).reshape(2, -1) + np.array([[0], [1]])
-_AHEAD = 4 * np.minimum(_K, _M) + np.abs(_K - _M) - _M
+#: Entry [i, m] of the inverse's band draws on the inverse's element (i + k, i + m), for k from 1
+#: to 3. This puts the factor's entry k where that element lies, in the ten places from [i, m].
+_PLACING = np.zeros((4, 4, 10))
+for _k, _m in product(range(1, 4), range(4)):
+    _PLACING[_k, _m, 4 * min(_k, _m) + abs(_k - _m) - _m] = 1.0
 
 
 class Solution(NamedTuple):
@@ -139,9 +142,8 @@ def _solve_band(band: FloatArray, right: FloatArray) -> tuple[FloatArray, FloatA
     factor, solution, failed = dpbsv(band.T, right, lower=1, overwrite_ab=1)
     if failed:
         return None
-    recurrence, known = np.zeros((len(band), 40)), np.zeros(band.shape)
-    recurrence[:, 10 * _M + _AHEAD] = (factor / factor[0])[_K].T
-    known[:, 0] = factor[0] ** -2
+    recurrence, known = (factor / factor[0]).T @ _PLACING.reshape(4, 40), np.zeros(band.shape)
+    known[:, 0] = 1 / np.square(factor[0])
     inverse = dtbsv(9, recurrence.reshape(-1, 10).T, known.ravel(), lower=1, trans=1, diag=1)
     return solution, inverse.reshape(-1, 4)
 
