@@ -128,8 +128,10 @@ class FitBatch:
             if coefficients is None or steps.from_zero:
                 offset = 0.0 if data.offset is None else _tile(data.offset, which, rows)
                 scores = scores + working * (predictor - offset)
-            if deviance or coefficients is None:
+            if deviance:
                 working, scores = _weigh(weights, working), _weigh(weights, scores)
+            elif coefficients is None:
+                working, scores = weights * working, weights * scores
             else:
                 working *= weights
                 scores *= weights

@@ -219,7 +219,9 @@ class _BlockAnswer:
         whole.held_out[listed] = found.means[splits.test_owners, splits.test_rows]
         if whole.squared_error is not None:
             whole.squared_error[at] = ((found.means - solver.observations.y) ** 2).mean(axis=1)
-        if whole.everywhere is not None:
+        if whole.everywhere is not None and splits is self.splits:
+            self.predictions = replace(whole, everywhere=found.means)
+        elif whole.everywhere is not None:
             whole.everywhere[at] = found.means
 
     def _part(self, which: IntArray) -> tuple[Splits, slice | IntArray, slice | IntArray]:
