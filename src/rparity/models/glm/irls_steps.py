@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
 from rparity.models.glm.least_squares import TILE_ELEMENTS, solve_grams, solve_triangle, triangle_of
+
+#: The products of all pairs of columns are kept between steps up to this many numbers: 16 MB.
+_KEPT_PRODUCTS = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +78,10 @@ class GramSteps:
                     scaled = columns * of_fit
                     gram += scaled @ scaled.T
             sums[:, p:] += grams[:, left, right]
+        elif len(self.columns) * sums.shape[1] <= _KEPT_PRODUCTS:
+            sums[:, p:] += (self._products[:, rows] @ weights.T).T
         else:
-            for part in chunks(size, max(128, 16 * TILE_ELEMENTS // max(sums.shape[1], 1))):
+            for part in chunks(size, max(128, 16 * TILE_ELEMENTS // sums.shape[1])):
                 products = _pair_products(tile[:, part].astype(self.precision, order="C"))
                 sums[:, p:] += (products @ weights[:, part].T).T
 
@@ -95,6 +100,10 @@ class GramSteps:
             within, trusted = solve_grams(grams, (scores[:, None] @ free)[:, 0], floors)
             change = np.vecdot(free, within[:, None])
         return IRLSStep(current + change, trusted, gain=np.vecdot(scores, change))
+
+    @cached_property
+    def _products(self) -> AnyArray:
+        return _pair_products(self.columns.T.astype(self.precision, order="C", copy=False))
 
 
 @dataclass(frozen=True, eq=False)
