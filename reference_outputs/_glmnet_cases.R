@@ -59,6 +59,8 @@ random_options <- function(family, n, p) {
       list(maxit = 150), list(fdev = 1e-3, mnlam = 3), list(devmax = 0.4)
     ))
   }
+  # Without it a dummy's first gradient is often exactly 0, and rounding decides when it enters.
+  if (options$alpha == 0 && isFALSE(options$intercept)) options$offset <- round(sin(1:n), 3)
   options
 }
 

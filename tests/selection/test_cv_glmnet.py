@@ -100,6 +100,11 @@ def test_one_lambda_is_a_model_and_a_path_is_not():
         rp.assess(rp.glmnet(SPLINE, AUTO), OUTER)
 
 
+def test_cv_glm_refuses_the_procedure(air):
+    with pytest.raises(rp.RparityError, match="assess"):
+        rp.cv_glm(air, k=3)
+
+
 def test_refits_for_coefficients_and_for_new_responses():
     fit = rp.glmnet("mpg ~ weight + year", AUTO).at_lambda(0.3)
     answer = fit._model.predict_splits(Splits.from_folds(OUTER, 4), Wanted.COEFFICIENTS)

@@ -132,7 +132,9 @@ def follow_path(
                 return m, TOO_MANY_ACTIVE, 2 * scale
             if not np.isfinite(fall):
                 return m, OVERFLOWED, 2 * scale
-            if not converged:
+            # The naive method does not start a full sweep once the passes have run out.
+            late = gaussian and rules.screens and counts[PASSES] - 1 > counts[MAX_PASSES]
+            if late or not converged:
                 return m, NOT_CONVERGED, 2 * scale
             settled = True
             if not gaussian:

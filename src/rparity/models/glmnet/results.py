@@ -12,6 +12,7 @@ import pandas as pd
 from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Likelihood, Model
 from rparity.models.glmnet.data import GlmnetData
 from rparity.models.glmnet.model import OneLambdaModel, inverse_link
@@ -111,6 +112,7 @@ class GlmnetFit(Printable, Fit):
         """The response less the fitted values: rows x lambdas."""
         return (self.y - self.fitted.T).T
 
+    @checks_keywords
     def coefficients(
         self, s: ArrayLike | None = None, *, exact: bool = False
     ) -> pd.Series[float] | pd.DataFrame:
@@ -133,6 +135,7 @@ class GlmnetFit(Printable, Fit):
         table = self._frame(path, lambdas)
         return table.iloc[:, 0] if self._is_single(s) else table
 
+    @checks_keywords
     def predict(
         self,
         newdata: ArrayLike | Data | None = None,
@@ -190,6 +193,7 @@ class GlmnetFit(Printable, Fit):
         """
         return GlmnetAtLambda(self, float(as_lambdas("s", real_number("s", s))[0]))
 
+    @checks_keywords
     def plot(
         self,
         xvar: str = "lambda",
@@ -284,6 +288,7 @@ class GlmnetAtLambda(Printable, Fit):
         """The intercept and the coefficients."""
         return self.glmnet_fit.coefficients(self.s)
 
+    @checks_keywords
     def predict(
         self,
         newdata: ArrayLike | Data | None = None,

@@ -44,6 +44,8 @@ class Curve:
     cvsd: FloatArray
     #: The held-out linear predictors, rows x lambdas, if they were kept.
     held_out: FloatArray | None
+    #: Whether the measure counts rows or pairs, so that its rounding is R's to the last bit.
+    is_exact: bool
     #: What was changed from the options given.
     notices: list[str]
 
@@ -53,7 +55,7 @@ class Curve:
         errors = -self.cvm if self.measure.name == "auc" else self.cvm
         errors = np.where(np.isnan(self.cvsd), np.inf, errors)
         lowest = errors.min()
-        slack = 0.0 if self.measure.counts else _ROUNDING * abs(lowest)
+        slack = 0.0 if self.is_exact else _ROUNDING * abs(lowest)
         best = int(np.argmax(errors <= lowest + slack))
         return best, int(np.argmax(errors <= errors[best] + self.cvsd[best]))
 
@@ -92,7 +94,8 @@ def cross_validate(
         held_out = np.empty((data.n, len(path.lambdas)))
         held_out[splits.test_rows] = np.concatenate([fold.link for fold in scores])
     cvsd = np.sqrt(spread / ((k if by_folds else data.n) - 1))
-    return Curve(measure, cvm, cvsd, held_out, notices), outcome
+    is_exact = measure.name in ("class", "auc") and not (data.solver.weights % 1).any()
+    return Curve(measure, cvm, cvsd, held_out, is_exact, notices), outcome
 
 
 class _FractionModel(PathModel):

@@ -9,6 +9,7 @@ import numpy as np
 from rparity.arrays import FloatArray
 from rparity.errors import one_of
 from rparity.models.glmnet.model import inverse_link
+from rparity.validation.metric_formulas import classes_by_score
 
 # Each family's measures, with the default first.
 _AVAILABLE = {
@@ -45,11 +46,6 @@ class Measure:
     @property
     def title(self) -> str:
         return _TITLES.get(self.name) or _DEVIANCE_TITLES[self.family]
-
-    @property
-    def counts(self) -> bool:
-        """Whether it counts rows or pairs, so that lambdas can tie exactly."""
-        return self.name in ("class", "auc")
 
     def losses(self, y: FloatArray, link: FloatArray) -> FloatArray:
         """Rows x lambdas, for any measure but the AUC."""
@@ -88,18 +84,16 @@ def measure_for(family: str, given: str | None, rows_per_fold: float) -> tuple[M
 
 def areas_under_curve(y: FloatArray, weights: FloatArray, link: FloatArray) -> FloatArray:
     """The weighted AUC at each lambda, with ties counted half; NaN if a class is absent."""
-    events, others = weights * y, weights * (1 - y)
-    pairs = events.sum() * others.sum()
-    if not pairs:
+    if not (weights @ y and weights @ (1 - y)):
         return np.full(link.shape[1], np.nan)
-    surplus = []
+    areas = []
     for scores in inverse_link("binomial", link.T.round(_TIE_DECIMALS)):
-        ranks = np.unique(scores, return_inverse=True)[1]
-        level = np.bincount(ranks, others)
-        up_to = level.cumsum()
-        surplus.append(np.bincount(ranks, events) @ ((up_to - level) - (up_to[-1] - up_to)))
-    # By way of Somers' D, as in R, so that lambdas tie where they tie there.
-    return (np.array(surplus) / pairs + 1) / 2
+        _, ones, zeros = classes_by_score(y, scores, weights)
+        up_to = zeros.cumsum()
+        # By way of Somers' D, as in R, so that lambdas tie to the last bit where they tie there.
+        somers = ones @ ((up_to - zeros) - (up_to[-1] - up_to)) / (ones.sum() * up_to[-1])
+        areas.append((somers + 1) / 2)
+    return np.array(areas)
 
 
 def _x_log_x(values: FloatArray) -> FloatArray:

@@ -12,6 +12,7 @@ import pandas as pd
 from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError, one_of
+from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Model
 from rparity.models.glmnet.model import OneLambdaModel
 from rparity.models.glmnet.results import GlmnetFit, significant
@@ -113,12 +114,14 @@ class CvGlmnet(Printable, Fit):
         """The same result, which `assess` will take as predicting at lambda.min."""
         return replace(self, _by_one_se=False)
 
+    @checks_keywords
     def coefficients(
         self, s: ArrayLike | str | None = None, *, exact: bool = False
     ) -> pd.Series[float] | pd.DataFrame:
         """`GlmnetFit.coefficients`, where `s` may be "lambda.1se" (the default) or "lambda.min"."""
         return self.glmnet_fit.coefficients(self._resolved(s), exact=exact)
 
+    @checks_keywords
     def predict(
         self,
         newdata: ArrayLike | Data | None = None,
@@ -133,6 +136,7 @@ class CvGlmnet(Printable, Fit):
             newdata, self._resolved(s), type, exact=exact, newoffset=newoffset
         )
 
+    @checks_keywords
     def plot(self, sign_lambda: int = -1, *, ax: Axes | None = None) -> Axes:
         """Draw the measure with its error bars, and dotted lines at lambda.min and lambda.1se.
 
