@@ -113,11 +113,7 @@ class Assessment(Printable, RowsUsed):
     @property
     def chosen(self) -> pd.Series[float] | None:
         """For a procedure: the share of splits in which it chose each term or candidate."""
-        if (choices := self._model.choices) is None:
-            return None
-        counts = Counter(dict.fromkeys(choices, 0))
-        counts.update(name for names in self._chosen for name in set(names))
-        return pd.Series(counts, name="chosen") / len(self._chosen)
+        return shares_chosen(self._model, self._chosen)
 
     @property
     def optimism(self) -> float | None:
@@ -228,7 +224,7 @@ class Assessment(Printable, RowsUsed):
         ]
         title = f"assess: {self.plan}, on {rows_used(self.n, self.n_dropped)}"
         table = aligned([["loss", *header], *cells])
-        parts = [title, table, *self._metric_lines(), *self._choice_lines()]
+        parts = [title, table, *self._metric_lines(), *choice_lines(self.chosen)]
         return "\n".join(parts) + extrapolation_note(self.extrapolated)
 
     def _metric_lines(self) -> list[str]:
@@ -245,16 +241,6 @@ class Assessment(Printable, RowsUsed):
             for name, each in self._metrics.items()
             if each.undefined
         ]
-
-    def _choice_lines(self) -> list[str]:
-        if (chosen := self.chosen) is None:
-            return []
-        ever = chosen[chosen > 0].sort_values(ascending=False, kind="stable")
-        shares = [f"{name} {share:.0%}" for name, share in ever[:_CHOICES_TO_PRINT].items()]
-        if len(ever) > len(shares):
-            shares.append(f"and {len(ever) - len(shares):,} more in .chosen")
-        text = f"Share of splits that chose: {', '.join(shares) or 'nothing'}"
-        return textwrap.wrap(text, 88, subsequent_indent="  ", break_on_hyphens=False)
 
     @cached_property
     def _metrics(self) -> dict[str, MetricEstimate]:
@@ -295,6 +281,27 @@ class Assessment(Printable, RowsUsed):
         part = replace(resampling, splits=resampling.splits[j : j + 1])
         chosen = self._chosen[j : j + 1]
         return Assessment(self._model, part, scores, metrics, self.loss, self.extrapolated, chosen)
+
+
+def shares_chosen(model: Model, chosen: Sequence[tuple[str, ...]]) -> pd.Series[float] | None:
+    """The share of splits that took each of a procedure's choices; None for any other model."""
+    if model.choices is None:
+        return None
+    counts = Counter(dict.fromkeys(model.choices, 0))
+    counts.update(name for names in chosen for name in set(names))
+    return pd.Series(counts, name="chosen", dtype=float) / len(chosen)
+
+
+def choice_lines(shares: pd.Series[float] | None) -> list[str]:
+    """Those shares for a printout, the largest first."""
+    if shares is None:
+        return []
+    ever = shares[shares > 0].sort_values(ascending=False, kind="stable")
+    listed = [f"{name} {share:.0%}" for name, share in ever[:_CHOICES_TO_PRINT].items()]
+    if len(ever) > len(listed):
+        listed.append(f"and {len(ever) - len(listed):,} more in .chosen")
+    text = f"Share of splits that chose: {', '.join(listed) or 'nothing'}"
+    return textwrap.wrap(text, 88, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def extrapolation_note(count: int) -> str:

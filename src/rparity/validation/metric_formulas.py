@@ -1,10 +1,12 @@
 """The arithmetic of the metrics, on plain arrays. Each is NaN where the rows cannot give it."""
 
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
+from rparity.validation.logistic_newton import newton_steps
 
 Weights = FloatArray | None
 CalibrationPart = Literal["intercept", "slope", "shift"]
@@ -113,25 +115,18 @@ def logistic_calibration(
         return np.nan, np.nan
     if free_slope and (events.min() >= others.max() or events.max() <= others.min()):
         return np.nan, np.nan
-    centre = weighted_mean(logit, w)
-    x = np.array([np.ones(len(y)), logit - centre])
-    free, signs = x[: 1 + free_slope], 1 - 2 * y
-    line, step, best = np.array([centre, 1.0]), np.zeros(2), np.inf
-    for _ in range(200):
-        eta = line @ x
-        tail = np.exp(-np.abs(eta))
-        loss = w @ (np.log1p(tail) + (np.abs(eta) + signs * eta) / 2)
-        if loss > best * (1 + 1e-12):
-            # Far from the maximum, a Newton step can overshoot.
-            step /= 2
-            line -= step
-            continue
-        best, mean = loss, np.where(eta > 0, 1, tail) / (1 + tail)
-        information = (free * (w * tail / (1 + tail) ** 2)) @ free.T
-        step[: len(free)] = np.linalg.lstsq(information, free @ (w * (y - mean)))[0]
-        line += step
-        if np.abs(step @ x).max() < _LAST_STEP:
-            return float(line[0] - line[1] * centre), float(line[1])
+    ones, share = np.ones(len(y)), weighted_mean(y, w)
+    null, centre = np.log(share / (1 - share)), weighted_mean(logit, w)
+    if free_slope:
+        columns, start, offset = np.array([ones, logit - centre]), np.array([null, 0]), 0 * ones
+    else:
+        columns, start, offset = ones[None], np.array([null]), logit - centre
+    # Far from the maximum a step can overshoot by many powers of two.
+    for step in islice(newton_steps(columns, y, w, start, offset=offset, halvings=60), 200):
+        if np.abs((step.coefficients - start) @ columns).max() < _LAST_STEP:
+            slope = float(step.coefficients[1]) if free_slope else 1.0
+            return float(step.coefficients[0] - slope * centre), slope
+        start = step.coefficients
     return np.nan, np.nan
 
 
