@@ -68,6 +68,7 @@ def test_a_choice_is_repeated(fit):
     assert len(rp.rms.calibrate(rp.step(fit), b=3, seed=2).table) == 50
 
 
+@pytest.mark.filterwarnings("ignore:Learned from each training set")
 def test_a_term_that_learns_from_the_response_is_learned_again():
     noise = dict(zip("yabcdef", np.random.default_rng(0).normal(size=(7, 40)), strict=True))
     fit = rp.lm(f"y ~ I({' + '.join(f'{x} * mean({x} * y)' for x in 'abcdef')})", noise)

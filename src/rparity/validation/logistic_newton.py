@@ -1,4 +1,4 @@
-"""Newton's method for a small logistic regression, for callers with a stopping rule of their own."""
+"""Newton's method for a small logistic regression. The caller brings the stopping rule."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -73,7 +73,9 @@ def correct(
     scorer = partial(_training_and_test, indexes, is_boot)
     with one_thread():
         original = indexes(model.y, full_fit(model), True)
-        outcome = run([model], plan.draw(model.n, seed), b, Wanted.EVERYWHERE, scorer, n_jobs=n_jobs)
+        outcome = run(
+            [model], plan.draw(model.n, seed), b, Wanted.EVERYWHERE, scorer, n_jobs=n_jobs
+        )
     outcome.announce([model])
     pairs = [pair for block in outcome.scores[0] for pair in block]
     if not pairs:
