@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from rparity.models.loess.results import LoessFit as LoessFit
     from rparity.models.splines.fitting import smooth_spline as smooth_spline
     from rparity.models.splines.results import SmoothSplineFit as SmoothSplineFit
+    from rparity.r_packages import rms as rms
     from rparity.r_packages.boot.boot import boot as boot
     from rparity.r_packages.boot.boot_ci import boot_ci as boot_ci
     from rparity.r_packages.boot.cv_glm import CVResult as CVResult
@@ -101,6 +102,7 @@ _MODULES = {
     "datasets": "data.datasets",
     "losses": "validation.losses",
     "metrics": "validation.metrics",
+    "rms": "r_packages.rms",
     "testing": "testing",
 }
 _NAMES = {

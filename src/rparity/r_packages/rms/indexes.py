@@ -38,7 +38,7 @@ def logistic_indexes(y: FloatArray, linear: FloatArray, is_own: bool) -> FloatAr
         calibrated = np.full(n, logit(share))
     elif not is_own:
         line = lrm_fit(np.array([ones, linear]), np.eye(2), y, ones)
-        intercept, slope = (np.nan, np.nan) if line is None else line.coefficients
+        intercept, slope = (np.nan, np.nan) if line is None else line
         emax = np.abs(_GRID - expit(intercept + slope * logit(_GRID))).max()
         calibrated = intercept + slope * linear
     deviance = logistic_deviance(y, calibrated, ones)

@@ -15,7 +15,7 @@ from rparity.formula.syntax import names_in
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.models.glm.results import GLMFit
 from rparity.validation.fit_arguments import FitLike, as_model
-from rparity.validation.logistic_newton import NewtonStep, newton_steps
+from rparity.validation.logistic_newton import newton_steps
 
 #: The defaults of `lrm.fit`: its most steps, and the halvings that keep a step above 0.01.
 _MOST_STEPS, _HALVINGS = 50, 6
@@ -27,19 +27,18 @@ _SINGULAR = 1e-11
 
 def lrm_fit(
     basis: FloatArray, triangle: FloatArray, y: FloatArray, counts: FloatArray
-) -> NewtonStep | None:
-    """A logistic fit that stops where `lrm` does; None where that fails.
+) -> FloatArray | None:
+    """The coefficients of a logistic fit that stops where `lrm` does; None where that fails.
 
     Where a resample is separated, rms's numbers depend on that stop, and `glm`'s is another. The
-    design, whose first column is the intercept, is `basis.T @ triangle`; the coefficients that
-    come back are those of the design.
+    design, whose first column is the intercept, is `basis.T @ triangle`.
     """
     if not 0 < (share := counts @ y / counts.sum()) < 1:
         return None
     steps = newton_steps(basis, y, counts, triangle[:, 0] * logit(share), halvings=_HALVINGS)
     for step in islice(steps, _MOST_STEPS):
         if step.gain < _GAIN and np.abs(2 * step.score @ triangle).max() < _GRADIENT * counts.sum():
-            return step._replace(coefficients=np.linalg.solve(triangle, step.coefficients))
+            return np.linalg.solve(triangle, step.coefficients)
     return None
 
 
@@ -64,7 +63,7 @@ class FixedDesignModel(Model):
             return failed
         if self.is_logistic:
             found = lrm_fit(basis, self.triangle, y, counts)
-            return failed if found is None else found.coefficients
+            return failed if found is None else found
         return np.linalg.solve(self.triangle, np.linalg.solve(gram, weighted @ y))
 
     def predict(self, fitted: FloatArray, rows: IntArray) -> FloatArray:
