@@ -211,3 +211,12 @@ def test_no_fit_to_all_rows_is_needed_under_a_fold_s_knots():
     formula, want = "WRIT ~ bs(DMNR, df = 5) - 1", R["judges"]
     result = rp.cv_glm(formula, want["data"], family="Gamma(log)", k=11, seed=125)
     assert_matches_r(result.delta, want["delta"])
+
+
+def test_a_misfit_row_at_r_s_clamp():
+    data = pd.DataFrame(reference("glm_fits")["outlier"]["data"]).assign(w=1.0)
+    folds = np.arange(len(data)) % 4
+    found = rp.cv_glm("y ~ x", data, family="binomial", folds=folds).predictions
+    for fold in range(4):
+        want = plain_refit("y ~ x", data, np.flatnonzero(folds != fold), family="binomial")
+        assert_matches_r(found[folds == fold], want[folds == fold])

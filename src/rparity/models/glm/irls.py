@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -61,16 +60,6 @@ class IRLSResult:
         ratio = np.abs(after - before) / control.threshold(after)
         self.converged[fits] = ratio < 1
         self.closest_call[fits] = np.minimum(self.closest_call[fits], np.abs(ratio - 1))
-
-    @cached_property
-    @np.errstate(all="ignore")
-    def means(self) -> FloatArray:
-        """Every row's mean under each fit."""
-        batch, means = self.batch, np.empty(self.batch.counts.shape)
-        for rows in batch.tiles(len(batch)):
-            predictor = batch.predictor(self.steps.columns, self.coefficients, rows=rows)
-            means[:, rows] = batch.observations.family.link.mean(predictor)
-        return means
 
     @np.errstate(all="ignore")
     def deviance_at(self, coefficients: FloatArray, fits: IntArray) -> FloatArray:

@@ -66,7 +66,7 @@ class FitBatch:
         """The fits at these increasing positions."""
         if len(fits) == len(self):
             return self
-        which = _as_slice(fits)
+        which = as_slice(fits)
         own: dict[str, Any] = {k: v[which] for k, v in vars(self).items() if hasattr(v, "ndim")}
         return FitBatch(self.observations.of_fits(which), **own)
 
@@ -107,7 +107,7 @@ class FitBatch:
         """
         data, family, size = self.observations, self.observations.family, len(fits)
         state = IRLSState(np.ones(size, dtype=bool), np.zeros(size), steps.empty(size))
-        which = _as_slice(fits)
+        which = as_slice(fits)
         if self.theta is not None:
             family = family.with_theta(self.theta[which, None])
         for rows in self.tiles(size):
@@ -139,7 +139,7 @@ class FitBatch:
         return state
 
 
-def _as_slice(fits: IntArray) -> slice | IntArray:
+def as_slice(fits: IntArray) -> slice | IntArray:
     """Consecutive positions as a slice, which selects without a copy."""
     return slice(fits[0], fits[-1] + 1) if fits[-1] - fits[0] + 1 == len(fits) else fits
 

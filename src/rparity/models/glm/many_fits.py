@@ -12,7 +12,7 @@ import numpy as np
 from rparity.arrays import BoolArray, FloatArray, IntArray
 from rparity.errors import FitError
 from rparity.models.glm.irls import IRLSResult
-from rparity.models.glm.irls_batch import FitBatch
+from rparity.models.glm.irls_batch import FitBatch, as_slice
 from rparity.models.glm.links import EPS
 
 #: R warns of a fitted probability or rate that is this close to its bound.
@@ -55,6 +55,7 @@ class ManyFits:
     def record(self, fits: IntArray, result: IRLSResult, coefficients: FloatArray) -> None:
         """Take in a run of the iteration, given its coefficients in the design's columns."""
         self._runs.append((fits, result))
+        vars(self).pop("means", None)
         has = True if self._batch.columns is None else self._batch.columns[fits]
         self.rank[fits] = (has & ~np.isnan(coefficients)).sum(axis=1)
         self.coefficients[fits] = np.where(has, coefficients, 0.0)
@@ -74,9 +75,15 @@ class ManyFits:
         return np.where(self.failed, np.nan, self._gather(of))
 
     @cached_property
+    @np.errstate(all="ignore")
     def means(self) -> FloatArray:
         """Fits x rows, also for the rows that do not train."""
-        return self._gather(lambda run: run.means)
+        means, link = np.empty(self._batch.counts.shape), self._batch.observations.family.link
+        for fits, run in self._runs:
+            for rows in run.batch.tiles(len(fits)):
+                predictor = run.batch.predictor(run.steps.columns, run.coefficients, rows=rows)
+                means[as_slice(fits), rows] = link.mean(predictor)
+        return means
 
     @cached_property
     def predictors(self) -> FloatArray:

@@ -178,6 +178,8 @@ class GLMSolver:
                 bounds = None if pilot is None else pilot.bounds(part.counts)
                 result = self._iterate(part, steps, part.start, bounds)
                 found.record(fits, result, self.basis.design_coefficients(result.coefficients, p))
+        if pilot is not None:
+            found.failed |= misfit_at_bound(self.observations, found.means, batch.counts)
         return found
 
     def _iterate(
@@ -192,8 +194,6 @@ class GLMSolver:
         if not self.observations.family.is_canonical:
             # Steps that are not Newton's, and do not settle, can magnify any rounding.
             result.failed |= ~result.converged
-        if bounds is not None:
-            result.failed |= misfit_at_bound(self.observations, result.means, batch.counts)
         if steps.precision is not np.float64:
             # In the basis, a length over the root of the total weight is a typical predictor.
             last = np.linalg.norm(result.coefficients - result.previous, axis=1)
