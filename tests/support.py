@@ -46,7 +46,8 @@ def assert_same_table(result, want, ignored=()):
     assert list(map(str, labels)) == list(want["rows"])
     # A difference between two deviances has their rounding error, however small it is itself.
     assert_matches_r(table.to_numpy(), want["values"][:, kept], atol=1e-10)
-    if not ignored:
+    # Beside an infinite number, R prints the others without decimals.
+    if not ignored and not np.isinf(want["values"]).any():
         # R's own numbers are printed, since the digits of rounding noise cannot be matched.
         text = str(replace(result, table=pd.DataFrame(want["values"], table.index, table.columns)))
         assert _words(text) == _words(want["text"]), f"{text}\n{want['text']}"

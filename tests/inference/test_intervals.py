@@ -1,11 +1,14 @@
 """confint, and predict's intervals and terms."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
 
 import rparity as rp
+from rparity.inference import confint
 from rparity.testing import assert_matches_r
 
 
@@ -27,6 +30,29 @@ def test_separated_data_have_an_open_end(r, cars):
     assert any("profile of cyl8 does not reach" in str(each.message) for each in caught)
     assert_matches_r(limits[:2], r["confint"]["separated"][:2])
     assert np.isnan(limits.loc["cyl8", "2.5 %"])
+
+
+def test_foreseen_starts_give_the_intervals_of_r_s_starts(monkeypatch):
+    generator, took_shortcut = np.random.default_rng(0), []
+    for trial in range(24):
+        n = generator.choice([30, 100, 400])
+        x = generator.standard_t(generator.choice([3, 30]), (n, 3))
+        data = pd.DataFrame(x, columns=["a", "b", "c"]).assign(w=generator.integers(0, 4, n))
+        data["rare"] = np.arange(n) < generator.choice([4, 8, 15])
+        signal = generator.choice([0.3, 2]) * np.tanh(data["a"]) - data["rare"]
+        family = ("binomial", "poisson", "quasipoisson")[trial % 3]
+        counts = generator.poisson(np.exp(signal))
+        data["y"] = counts > 0 if family == "binomial" else counts
+        with warnings.catch_warnings(action="ignore", category=rp.RparityWarning):
+            fit = rp.glm(
+                "y ~ a + I(2 * a) + b + I(b + c / 1000) + rare", data, family=family, weights="w"
+            )
+            took_shortcut.append(confint._start_is_immaterial(fit))
+            quick = fit.confint()
+            with monkeypatch.context() as patch:
+                patch.setattr(confint, "_SMALL_SPREAD", 0)
+                np.testing.assert_allclose(quick, fit.confint(), rtol=1e-9)
+    assert 8 <= sum(took_shortcut) < 24
 
 
 def test_a_fit_that_stopped_early_cannot_be_profiled(cars):

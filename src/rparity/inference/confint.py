@@ -25,6 +25,10 @@ from rparity.models.glm.results import GLMFit, LMFit
 _USUAL_STEPS, _MOST_STEPS = 5, 9
 #: R puts a fall in scaled deviance of up to this much down to the fit's stopping rule.
 _FORGIVEN_FALL = 1e-3
+#: An error in scaled deviance that moves an interval's end by under 1e-9 standard errors.
+_UNSEEN = 1e-9
+#: Beyond this standard error of a linear predictor, a profile can reach weights that are all but 0.
+_SMALL_SPREAD = 1.5
 
 
 def confint(
@@ -39,7 +43,7 @@ def confint(
     ends = np.tile([-reach, reach], (len(chosen), 1))
     # The deviance of least squares is quadratic, so that its profile is known.
     if not (wald or fit.family.is_linear):
-        known = np.isfinite(errors)
+        known = errors > 0
         ends[known] = _profile_ends(fit, chosen[known], errors[known], level)
         if len(lost := chosen[known & np.isnan(ends).any(axis=1)]):
             warn(
@@ -76,46 +80,80 @@ def _profile_ends(fit: GLMFit, columns: IntArray, errors: FloatArray, level: flo
     limit = critical_value(1 - (1 - level) / 4, np.inf if known else max(spare_rows, 1))
     spacing, reach = limit / _USUAL_STEPS, critical_value(level)
     ends, warnings = np.empty((len(columns), 2)), Counter[str]()
+    foresee = _start_is_immaterial(fit)
     for part in chunks(len(columns), BLOCK_ELEMENTS // (2 * max(fit.n, fit.rank**2))):
-        roots = _walk(fit, columns[part], errors[part] * spacing, limit, warnings)
+        roots, warned = _walk(fit, columns[part], errors[part] * spacing, limit, foresee)
+        warnings += warned
         ends[part] = [_crossings(down, up, reach) * spacing for down, up in roots]
     for message, count in warnings.items():
         warn(f"confint: {message} (in {count} of the profile's refits)")
     return ends
 
 
+@np.errstate(all="ignore")
+def _start_is_immaterial(fit: GLMFit) -> bool:
+    """Whether the profile's refits end at R's deviances wherever they start.
+
+    Under a canonical link R's steps are Newton's. One that gains g leaves the deviance within about
+    (s g / 2)^2 of its minimum, where s is the largest unscaled standard error of a linear
+    predictor. The stopping rule bounds g. A small s also shows that the data are not separated.
+    """
+    if not (fit.family.is_canonical and fit.converged):
+        return False
+    spread = np.sqrt(np.nanmax(fit.hatvalues / fit.working_weights, initial=0))
+    gain = fit._specification.control.threshold(np.array(fit.deviance))
+    return bool(spread < _SMALL_SPREAD and (spread * gain / 2) ** 2 < _UNSEEN * fit.dispersion)
+
+
 def _walk(
-    fit: GLMFit, columns: IntArray, strides: FloatArray, limit: float, warnings: Counter[str]
-) -> FloatArray:
+    fit: GLMFit, columns: IntArray, strides: FloatArray, limit: float, foresee: bool
+) -> tuple[FloatArray, Counter[str]]:
     """Columns x (down, up) x steps: the root of the rise in scaled deviance, NaN once past `limit`.
 
-    All the walks take each step together, each from where its last one ended.
+    All the walks take each step together. R starts each refit where the last one ended. To
+    `foresee` is to start it on the path's extrapolation, which saves about half of the iterations.
     """
-    estimates = np.nan_to_num(fit._solver.solution.coefficients)
-    held_column, strides = columns.repeat(2), np.outer(strides, [-1, 1]).ravel()
-    free = ~np.isnan(fit._solver.solution.coefficients) & (
-        held_column[:, None] != np.arange(len(estimates))
+    solution, held_column = fit._solver.solution, columns.repeat(2)
+    is_held = held_column[:, None] == np.arange(len(solution.coefficients))
+    free, estimates = (
+        ~(is_held | np.isnan(solution.coefficients)),
+        np.nan_to_num(solution.coefficients),
     )
-    reached = fit._solver.solution.predictor
-    roots, going = np.full((len(strides), _MOST_STEPS), np.nan), np.arange(len(strides))
-    for step in range(_MOST_STEPS):
-        held, column = np.zeros((len(going), len(estimates))), held_column[going]
-        held[np.arange(len(going)), column] = estimates[column] + (step + 1) * strides[going]
-        refits = fit._solver.fit_many(columns=free[going], held=held, eta_start=reached)
+    # The path leaves the estimates along the held coefficient's column of the covariance matrix.
+    root = np.nan_to_num(fit._covariance_root)
+    tangents = root[held_column] @ root.T
+    tangents *= (np.outer(strides, [-1, 1]).ravel() / tangents[is_held])[:, None]
+    bends, bend_changes = np.zeros((2, *tangents.shape))
+    roots, going = np.full((len(tangents), _MOST_STEPS), np.nan), np.arange(len(tangents))
+    reached, warnings = solution.predictor, Counter[str]()
+    for step in range(1, _MOST_STEPS + 1):
+        straight = estimates + step * tangents[going]
+        refits = fit._solver.fit_many(
+            columns=free[going],
+            held=straight * is_held[going],
+            start=straight + step**2 * (bends + bend_changes)[going] if foresee else None,
+            eta_start=None if foresee else reached,
+        )
+        if foresee and not refits.converged.all():
+            return _walk(fit, columns, strides, limit, foresee=False)
         rise = (refits.deviance - fit.deviance) / fit.dispersion
-        if (better := rise <= -_FORGIVEN_FALL).any():
+        if (better := going[rise <= -_FORGIVEN_FALL]).size:
             raise FitError(
-                f"The profile of {fit._names[column[better.argmax()]]} found a better fit, so this "
+                f"The profile of {fit._names[held_column[better[0]]]} found a better fit, so this "
                 'one has not converged. Refit with control={"maxit": 100}, and check for '
                 'separated data. method="wald" needs no profile.'
             )
         warnings += refits.warnings
-        roots[going, step] = np.sqrt(rise.clip(0))
-        short = roots[going, step] < limit
+        roots[going, step - 1] = np.sqrt(rise.clip(0))
+        short = roots[going, step - 1] < limit
+        if foresee:
+            bend = (np.nan_to_num(refits.coefficients) - straight) / step**2
+            bends[going], bend_changes[going] = bend, (bend - bends[going]) * (step > 1)
+        else:
+            reached = refits.predictors[short]
         if not len(going := going[short]):
             break
-        reached = refits.predictors[short]
-    return roots.reshape(len(columns), 2, _MOST_STEPS)
+    return roots.reshape(len(columns), 2, _MOST_STEPS), warnings
 
 
 def _crossings(down: FloatArray, up: FloatArray, reach: float) -> FloatArray:

@@ -224,11 +224,8 @@ def _table(fit: GLMFit, found: _Candidates, test: str, k: float, scale: float) -
     dispersion = scale or fit.dispersion
 
     def worse_without(values: FloatArray) -> FloatArray:
-        """By how much each pair's smaller model exceeds its larger one.
-
-        Two of one rank are the same model, whatever their rounding says.
-        """
-        change = np.append(np.nan, np.where(ranks == ranks[0], 0.0, values - values[0])[1:])
+        """By how much each pair's smaller model exceeds its larger one."""
+        change = np.append(np.nan, values[1:] - values[0])
         return 0.0 - change if found.adding else change
 
     df, extra = worse_without(-ranks.astype(float)), worse_without(deviances)
