@@ -75,6 +75,20 @@ list(
       unweighted = update(summed, weights = NULL), family = update(gamma, family = Gamma("log"))
     ), coef)
   }),
+  diverging = local({
+    set.seed(20317)
+    d <- inference_case(40:120)$data[c("y", "x", "f")]
+    fit <- glm(y ~ x * f, quasibinomial("cloglog"), d)
+    x <- model.matrix(fit)
+    rise <- function(held) {
+      deviance <- function(free) {
+        sum(fit$family$dev.resids(fit$y, fit$family$linkinv(x %*% c(free, held)), 1))
+      }
+      best <- optim(coef(fit)[-6], deviance, method = "BFGS", control = list(reltol = 1e-14))
+      (best$value - fit$deviance) / summary(fit)$dispersion - qnorm(0.995)^2
+    }
+    list(data = d, low = round(uniroot(rise, c(-1.2, -0.5), tol = 1e-9)$root, 5))
+  }),
   rao = list(
     offset = anova(counts, update(counts, . ~ . + hp), test = "Rao")$Rao[2],
     origin = anova(update(origin, . ~ . - hp), origin, test = "Rao")$Rao[2]

@@ -55,6 +55,16 @@ def test_foreseen_starts_give_the_intervals_of_r_s_starts(monkeypatch):
     assert 8 <= sum(took_shortcut) < 24
 
 
+def test_a_refit_that_diverges_does_not_bend_the_profile(r):
+    # R's lower end is -0.649. The judge is the root of R's profile deviance, from good starts.
+    want = r["diverging"]
+    fit = rp.glm("y ~ x * f", want["data"], family="quasibinomial(cloglog)")
+    with pytest.warns(rp.RparityWarning, match="did not converge"):
+        low, _ = fit.confint(0.99, parm="x:fp").iloc[0]
+    # Interpolating the grid is good to about four digits.
+    assert_matches_r(low, want["low"], rtol=1e-3)
+
+
 def test_a_fit_that_stopped_early_cannot_be_profiled(cars):
     with pytest.warns(rp.RparityWarning, match="did not converge"):
         fit = rp.glm("am ~ wt", cars, family="binomial", control={"maxit": 2})

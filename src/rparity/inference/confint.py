@@ -144,7 +144,9 @@ def _walk(
                 'separated data. method="wald" needs no profile.'
             )
         warnings += refits.warnings
-        roots[going, step - 1] = np.sqrt(rise.clip(0))
+        # A refit that has run away is no point of the profile, and would bend all of its spline.
+        astray = ~refits.converged & (rise > (2 * limit) ** 2)
+        roots[going, step - 1] = np.where(astray, np.nan, np.sqrt(rise.clip(0)))
         short = roots[going, step - 1] < limit
         if foresee:
             bend = (np.nan_to_num(refits.coefficients) - straight) / step**2

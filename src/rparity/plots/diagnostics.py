@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from rparity.arrays import FloatArray
 from rparity.errors import InputError, warn, whole_number
 from rparity.models.glm.results import LMFit
+from rparity.models.loess.lowess import lowess
 from rparity.plots.style import GREY, RED, dot_style, labelled_axes, plain_text
 
 if TYPE_CHECKING:
@@ -155,14 +156,12 @@ class _Panels:
     def _scatter(
         self, ax: Axes, x: FloatArray, y: FloatArray, extremity: FloatArray, smooth: bool = True
     ) -> None:
-        from statsmodels.nonparametric.smoothers_lowess import lowess
-
         shown = np.isfinite(x) & np.isfinite(y)
         ax.scatter(x[shown], y[shown], color=_DOTS, **dot_style(len(x)))
         if smooth and shown.sum() > 1 and np.ptp(x[shown]) > 0:
             # The residuals of a GLM are skewed, and a robust smoother would take that for outliers.
-            curve = lowess(y[shown], x[shown], it=3 * self.is_lm, delta=np.ptp(x[shown]) / 100)
-            ax.plot(*curve.T, color=RED)
+            curve = lowess(x[shown], y[shown], iter=3 if self.is_lm else 0)
+            ax.plot(curve.x, curve.y, color=RED)
         self._name_rows(ax, x, y, extremity)
 
     def _name_rows(self, ax: Axes, x: FloatArray, y: FloatArray, extremity: FloatArray) -> None:
