@@ -30,9 +30,9 @@ def test_draws_in_python_match_r(name, monkeypatch):
     assert not sequential._already_compiled
 
 
-@pytest.mark.parametrize("function", ["rnbinom", "rbeta", "rmultinom"])
+@pytest.mark.parametrize("function", ["rnbinom", "rpois", "rbeta", "rmultinom"])
 def test_compiled_draws_match_r(function, monkeypatch):
-    """These three reach every sampler's inner routines."""
+    """These reach every sampler's inner routines."""
     monkeypatch.setattr(sequential, "_already_compiled", set())
     monkeypatch.setattr(sequential, "MANY_DRAWS", 1)
     for case in R["cases"].values():

@@ -21,7 +21,13 @@ from rparity.rng.counted_from_one import CountedFromOne, counts_from_one
 from rparity.rng.gamma import exponential, gamma, student
 from rparity.rng.multivariate import covariance_root, multinomials, whitened
 from rparity.rng.normal import standard_normals
-from rparity.rng.poisson import negative_binomial, noncentral_chi_squared, poisson
+from rparity.rng.poisson import (
+    LARGE_MEAN,
+    negative_binomial,
+    noncentral_chi_squared,
+    poisson,
+    poisson_by_inversion,
+)
 from rparity.rng.sequential import Sampler, sequential_draws
 from rparity.rng.twister import Twister
 from rparity.rng.weighted import weighted_indices
@@ -223,7 +229,9 @@ class RNG:
         """Draw Poisson counts; see `rparity.rpois`."""
         n = draw_count("n", n)
         mean = parameter("lambda_", lambda_, n, 0)
-        return _as_counts(self._in_turn(poisson, n, mean, np.exp(-mean)))
+        if np.all((mean > 0) & (mean < LARGE_MEAN)):  # Called directly, it is twice as fast.
+            return _as_counts(self._in_turn(poisson_by_inversion, n, mean, np.exp(-mean)))
+        return _as_counts(self._in_turn(poisson, n, mean))
 
     @checks_keywords
     def rnbinom(

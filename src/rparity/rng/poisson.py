@@ -16,40 +16,46 @@ _A = (0.125006, -0.1384794, 0.1421878, -0.1661269, 0.2000118, -0.2500068, 0.3333
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
 # The paper's table for inversion ends at this count. Past it, a new uniform is taken.
 _LAST_COUNT = 35
+# From this mean on, the paper starts from a normal.
+LARGE_MEAN = 10
 
 
 @kernel
-def poisson(tape: Tape, mean: float, chance_of_none: float) -> float:
-    """One Poisson draw: by inversion for a mean under 10, and else from a rounded normal.
-
-    `chance_of_none` is exp(-mean), which would take a third of the time if found for each draw.
-    """
+def poisson(tape: Tape, mean: float, unused: float) -> float:
+    """One Poisson draw: by inversion for a small mean, and else from a rounded normal."""
     if mean == 0 or mean == math.inf:
         return mean
-    if mean >= 10:
+    if mean >= LARGE_MEAN:
         return _corrected_normal(tape, mean)
-    while True:
-        u = uniform(tape)
-        chance = cumulative = chance_of_none
-        for count in range(_LAST_COUNT + 1):
-            if u <= cumulative:
-                return count
-            chance *= mean / (count + 1)
-            cumulative += chance
+    return poisson_by_inversion(tape, mean, math.exp(-mean))
+
+
+@kernel
+def poisson_by_inversion(tape: Tape, mean: float, chance_of_none: float) -> float:
+    """One draw for a small, positive mean. `chance_of_none` is exp(-mean)."""
+    u, count = uniform(tape), 0
+    chance = cumulative = chance_of_none
+    while u > cumulative:
+        count += 1
+        chance *= mean / count
+        cumulative += chance
+        # An outer loop would read better, but compiles to the whole table for every draw.
+        if count > _LAST_COUNT:
+            u, count = uniform(tape), 0
+            chance = cumulative = chance_of_none
+    return count
 
 
 @kernel
 def negative_binomial(tape: Tape, size: float, scale: float) -> float:
     """One Poisson draw whose mean is a gamma draw."""
-    mean = gamma(tape, size, scale)
-    return poisson(tape, mean, math.exp(-mean))
+    return poisson(tape, gamma(tape, size, scale), 0.0)
 
 
 @kernel
 def noncentral_chi_squared(tape: Tape, df: float, ncp: float) -> float:
     """A chi-squared draw on twice a Poisson number of degrees of freedom, plus one on `df`."""
-    count = poisson(tape, ncp / 2, math.exp(-ncp / 2))
-    return gamma(tape, count, 2.0) + gamma(tape, df / 2, 2.0)
+    return gamma(tape, poisson(tape, ncp / 2, 0.0), 2.0) + gamma(tape, df / 2, 2.0)
 
 
 @kernel

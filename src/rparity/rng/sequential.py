@@ -36,7 +36,8 @@ def uniform(tape: Tape) -> float:
     uniforms, used = tape
     position = used[0]
     used[0] = position + 1
-    return uniforms[position if position < len(uniforms) else position % len(uniforms)]
+    # The remainder by a constant compiles to a mask, where one by the length would be a division.
+    return uniforms[position if position < len(uniforms) else position % _SPARE_UNIFORMS]
 
 
 def sequential_draws(

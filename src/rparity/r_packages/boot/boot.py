@@ -169,6 +169,8 @@ def _with_coefficients(model: Model) -> Model:
         raise InputTypeError(
             "This fit has no coefficients to bootstrap. Pass the data, and a statistic(data, rows) "
             "that fits the model and returns numbers."
+            + " Or, to ignore that the model was chosen, pass its best_fit."
+            * bool(model.choices)
         )
     for caveat in model.caveats:
         warn(caveat)
