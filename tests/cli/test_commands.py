@@ -45,6 +45,21 @@ def test_cv_options(run, tmp_path):
     assert "<svg" in (tmp_path / "cv.svg").read_text()
 
 
+def test_cv_with_metrics_repeats_and_an_interval(run, auto):
+    command = ["cv", "I(origin == 1) ~ weight", "Auto", "--family", "binomial", "--seed", "1"]
+    options = ["--metric", "auc,kappa", "--metric", "rmse", "--repeats", "2", "--interval", "0.95"]
+    got = json.loads(run(*command, *options, "--json")[1])
+    fit = rp.glm(command[1], auto, family="binomial")
+    want = rp.assess(fit, rp.kfold(10, repeats=2), metrics=["auc", "kappa", "rmse"], seed=1)
+    assert got["metrics"] == want.metrics.to_dict("index")
+    assert got["interval"] == {"level": 0.95, **want.interval(0.95)._asdict()}
+    low = rp.cv_glm(fit, k=8, seed=1).interval().low
+    assert f"90% interval for the error: {low:.7g} to" in run(*command, "-k", "8", "--interval")[1]
+    assert json.loads(run(*command, "--repeats", "3", "--json")[1])["metrics"] == {}
+    status, _, err = run(*command, "--metric", "acu")
+    assert (status, "Did you mean 'auc'" in err) == (1, True)
+
+
 def test_the_sampler_and_a_drawn_seed_are_reported(run, mtcars):
     _, out, _ = run("cv", "mpg ~ wt", "cars.csv", "-k", "4", "--sampler", "rounding", "--json")
     result = json.loads(out)

@@ -190,3 +190,10 @@ def test_calls_in_r_s_order_are_refused(mtcars):
         rp.cv_glm(fit, family="poisson")
     with pytest.raises(TypeError, match="'K'"):
         rp.cv_glm(fit, K=10)
+
+
+def test_an_id_column_is_refused_before_the_fit_to_all_rows(monkeypatch):
+    monkeypatch.setattr("rparity.models.glm.solver.GLMSolver.solution", None)
+    data = {"y": [0, 1] * 150, "name": [f"id{i}" for i in range(300)]}
+    with pytest.raises(rp.InputError, match=r"\. - name"):
+        rp.cv_glm("y ~ .", data, family="binomial", k=10)

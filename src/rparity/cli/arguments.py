@@ -47,7 +47,23 @@ def make_parser() -> ArgumentParser:
     cv = command("cv", "Cross-validate a GLM as R's cv.glm does.")
     cv.add_argument("--family", default="gaussian", help="as in R, such as 'Gamma(link = log)'")
     cv.add_argument("--offset", metavar="EXPR", help="an R expression")
-    _add_fit_options(cv, "the number of folds (default: leave-one-out)")
+    cv.add_argument(
+        "--metric",
+        action="extend",
+        type=lambda text: text.replace(",", " ").split(),
+        metavar="NAMES",
+        help="also report these, such as auc or rmse,mae; on the folds of rp.kfold",
+    )
+    cv.add_argument("--repeats", type=int, help="how many times to draw the folds of rp.kfold")
+    cv.add_argument(
+        "--interval",
+        nargs="?",
+        const=0.9,
+        type=float,
+        metavar="LEVEL",
+        help="also give a confidence interval for the error (default level: 0.9)",
+    )
+    _add_fit_options(cv, "the number of folds (default: leave-one-out, or 10 for rp.kfold)")
 
     loess = command("loess", "Fit R's loess, or choose its span by cross-validation.")
     spans = loess.add_mutually_exclusive_group()

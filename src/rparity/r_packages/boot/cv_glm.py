@@ -44,6 +44,8 @@ if TYPE_CHECKING:
 
 #: R's cost is a metric that must be finite on every fold.
 _COST = MetricScorer([], strict=True)
+#: Up to this many columns, the fit to all rows takes no time that a user would wait for.
+_QUICK_TO_FIT = 100
 
 
 class Delta(NamedTuple):
@@ -202,9 +204,8 @@ def cv_glm(
         frame = model_frame(formula, data, drop_first=True, **frame_options)
         specification = specify(frame, "gaussian" if family is None else family, control, start)
         model = GLMModel(frame, specification)
-        full_fit_warnings = (*specification.response.warnings, *model.solver.solution.warnings)
     else:
-        model, full_fit_warnings = as_model(formula, "formula"), ()
+        model = as_model(formula, "formula")
         if model.choices is not None:
             for_r = "cv_glm(s.best_fit) gives R's number, and " * hasattr(formula, "best_fit")
             raise InputTypeError(
@@ -233,6 +234,12 @@ def cv_glm(
         splits = splits[np.flatnonzero(filled)]
     if len(splits) < 2:
         raise InputError("The draw put every row in one fold. Use another seed or a larger k.")
+    full_fit_warnings: tuple[str, ...] = ()
+    if isinstance(formula, str) and isinstance(model, GLMModel):
+        if len(frame.column_names) > _QUICK_TO_FIT:
+            # Such a design often has an ID for a factor, which is refused here before a slow fit.
+            next(frame.by_training_set(splits, everywhere=True, span_only=True))
+        full_fit_warnings = (*specification.response.warnings, *model.solver.solution.warnings)
     scorer: Scorer[list[Scores]] = (
         LossScorer([measure]) if isinstance(measure, Loss) else replace(_COST, metrics=[measure])
     )

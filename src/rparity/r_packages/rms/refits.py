@@ -38,7 +38,7 @@ def lrm_fit(
     steps = newton_steps(basis, y, counts, triangle[:, 0] * logit(share), halvings=_HALVINGS)
     for step in islice(steps, _MOST_STEPS):
         if step.gain < _GAIN and np.abs(2 * step.score @ triangle).max() < _GRADIENT * counts.sum():
-            return np.linalg.solve(triangle, step.coefficients)
+            return np.asarray(np.linalg.solve(triangle, step.coefficients), dtype=float)
     return None
 
 
