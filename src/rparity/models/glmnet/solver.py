@@ -32,8 +32,8 @@ from rparity.models.glmnet.standardising import Moments, standardise_rows
 
 Result = TypeVar("Result")
 
-# Past this many columns, or twice the rows, forming the Gram matrix costs more than it saves.
-_MAX_GRAM_COLUMNS = 1000
+# Past this many columns, or as many as rows, forming the Gram matrix costs more than it saves.
+_MAX_GRAM_COLUMNS = 3000
 # With this many columns a row, at most half of them can be in the lasso's fit.
 _WIDE = 2
 # The first lambda is raised so little, so that rounding lets no column in when it is used again.
@@ -82,7 +82,7 @@ class PathSolver:
     @property
     def _by_gram(self) -> bool:
         n, p = self.x.shape
-        return self.options.family == "gaussian" and p <= min(2 * n, _MAX_GRAM_COLUMNS)
+        return self.options.family == "gaussian" and p <= min(n, _MAX_GRAM_COLUMNS)
 
     def fit(self, rows: IntArray | None = None, held_out: IntArray | None = None) -> Path:
         """The path of `rows`, which may repeat; by default of all rows.
