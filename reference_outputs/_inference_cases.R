@@ -81,6 +81,13 @@ without_zero_weights <- function(fit) {
   fit
 }
 
+# A refit that does not converge is no point of the profile, so R's interval is then no judge.
+sound_profile <- function(fit, level) {
+  withCallingHandlers(rbind(confint(fit, level = level)), warning = function(w) {
+    if (grepl("did not converge", conditionMessage(w))) stop("unsettled")
+  })
+}
+
 inference_answers <- function(case) {
   fit <- fit_call(case, case$data)
   d <- case$data[rownames(model.frame(fit)), , drop = FALSE]
@@ -101,7 +108,7 @@ inference_answers <- function(case) {
     anova_cp = if (!linear) shown(attempt(anova(fit, test = "Cp"))),
     drop1 = shown(attempt(drop1(fit, test = case$test))),
     add1 = shown(attempt(add1(fit, as.formula(case$scope), test = case$test))),
-    confint = as_matrix(attempt(rbind(confint(fit, level = case$level)))),
+    confint = as_matrix(attempt(sound_profile(fit, case$level))),
     wald = as_matrix(confint.default(fit, level = case$level)),
     terms = as_matrix(terms$fit), terms_se = as_matrix(terms$se.fit),
     constant = attr(terms$fit, "constant"), partial = as_matrix(attempt(resid(fit, "partial"))),

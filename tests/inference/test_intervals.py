@@ -28,8 +28,10 @@ def test_separated_data_have_an_open_end(r, cars):
     with pytest.warns(rp.RparityWarning) as caught:
         limits = fit.confint()
     assert any("profile of cyl8 does not reach" in str(each.message) for each in caught)
+    assert any("the data are separated, or" in str(each.message) for each in caught)
     assert_matches_r(limits[:2], r["confint"]["separated"][:2])
-    assert np.isnan(limits.loc["cyl8", "2.5 %"])
+    # The refits for cyl8 have weights of 1e-16, so rounding reaches its fifth digit.
+    assert_matches_r(limits, r["confint"]["separated"], rtol=1e-3)
 
 
 def test_foreseen_starts_give_the_intervals_of_r_s_starts(monkeypatch):

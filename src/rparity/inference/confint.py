@@ -14,11 +14,12 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
 from rparity.errors import FitError, InputError, InputTypeError, one_of, warn
 from rparity.inference.tables import formatted
 from rparity.inference.tails import critical_value
 from rparity.models.contract import BLOCK_ELEMENTS
+from rparity.models.glm.least_squares import OrthonormalBasis
 from rparity.models.glm.results import GLMFit, LMFit
 
 #: R's grid would reach its end in 5 steps if the deviance were quadratic, and takes at most 9.
@@ -29,6 +30,8 @@ _FORGIVEN_FALL = 1e-3
 _UNSEEN = 1e-9
 #: Beyond this standard error of a linear predictor, a profile can reach weights that are all but 0.
 _SMALL_SPREAD = 1.5
+#: A mean that R's steps take to its bound gets a standard error in the hundreds before they stop.
+_SEPARATED_SPREAD = 50
 
 
 def confint(
@@ -85,22 +88,38 @@ def _profile_ends(fit: GLMFit, columns: IntArray, errors: FloatArray, level: flo
         roots, warned = _walk(fit, columns[part], errors[part] * spacing, limit, foresee)
         warnings += warned
         ends[part] = [_crossings(down, up, reach) * spacing for down, up in roots]
+    if not _has_optimum(fit):
+        warn(
+            "confint: the data are separated, or the fit has not converged. The limits are R's, "
+            "but those of a coefficient with a huge standard error mean little."
+        )
     for message, count in warnings.items():
         warn(f"confint: {message} (in {count} of the profile's refits)")
     return ends
 
 
 @np.errstate(all="ignore")
+def _spread(fit: GLMFit) -> float:
+    """The largest standard error of a linear predictor, at a dispersion of 1."""
+    return float(np.sqrt(np.nanmax(fit.hatvalues / fit.working_weights, initial=0)))
+
+
+def _has_optimum(fit: GLMFit) -> bool:
+    """False if the fit stopped short, or is separated, so that its standard errors are no scale."""
+    has_bound = fit.family.link.name in ("logit", "probit", "cloglog", "cauchit", "log")
+    counts = fit.family.distribution in ("binomial", "poisson", "negative.binomial")
+    return fit.converged and not (has_bound and counts and _spread(fit) > _SEPARATED_SPREAD)
+
+
 def _start_is_immaterial(fit: GLMFit) -> bool:
     """Whether the profile's refits end at R's deviances wherever they start.
 
     Under a canonical link R's steps are Newton's. One that gains g leaves the deviance within about
-    (s g / 2)^2 of its minimum, where s is the largest unscaled standard error of a linear
-    predictor. The stopping rule bounds g. A small s also shows that the data are not separated.
+    (s g / 2)^2 of its minimum, where s is `_spread`. The stopping rule bounds g.
     """
     if not (fit.family.is_canonical and fit.converged):
         return False
-    spread = np.sqrt(np.nanmax(fit.hatvalues / fit.working_weights, initial=0))
+    spread = _spread(fit)
     gain = fit._specification.control.threshold(np.array(fit.deviance))
     return bool(spread < _SMALL_SPREAD and (spread * gain / 2) ** 2 < _UNSEEN * fit.dispersion)
 
@@ -125,7 +144,7 @@ def _walk(
     tangents *= (np.outer(strides, [-1, 1]).ravel() / tangents[is_held])[:, None]
     bends, bend_changes = np.zeros((2, *tangents.shape))
     roots, going = np.full((len(tangents), _MOST_STEPS), np.nan), np.arange(len(tangents))
-    reached, warnings = solution.predictor, Counter[str]()
+    reached, warnings, mendable = solution.predictor, Counter[str](), _has_optimum(fit)
     for step in range(1, _MOST_STEPS + 1):
         straight = estimates + step * tangents[going]
         refits = fit._solver.fit_many(
@@ -144,18 +163,45 @@ def _walk(
                 'separated data. method="wald" needs no profile.'
             )
         warnings += refits.warnings
-        # A refit that has run away is no point of the profile, and would bend all of its spline.
-        astray = ~refits.converged & (rise > (2 * limit) ** 2)
-        roots[going, step - 1] = np.where(astray, np.nan, np.sqrt(rise.clip(0)))
-        short = roots[going, step - 1] < limit
         if foresee:
             bend = (np.nan_to_num(refits.coefficients) - straight) / step**2
             bends[going], bend_changes[going] = bend, (bend - bends[going]) * (step > 1)
         else:
-            reached = refits.predictors[short]
+            before, reached = np.broadcast_to(reached, (len(going), fit.n)), refits.predictors
+            # R's steps can swing or run away. Such a refit is no point of the profile, and would
+            # bend all of its spline.
+            for j in np.flatnonzero(~refits.converged & (rise > limit**2) & mendable):
+                start = before[j] + fit._solver.x @ tangents[going[j]]
+                deviance, predictor = _descend(fit, start, free[going[j]])
+                if (lower := (deviance - fit.deviance) / fit.dispersion) < rise[j] - _FORGIVEN_FALL:
+                    rise[j], reached[j] = lower, predictor
+        roots[going, step - 1] = np.sqrt(rise.clip(0))
+        short = roots[going, step - 1] < limit
+        reached = reached if foresee else reached[short]
         if not len(going := going[short]):
             break
     return roots.reshape(len(columns), 2, _MOST_STEPS), warnings
+
+
+@np.errstate(all="ignore")
+def _descend(fit: GLMFit, start: FloatArray, free: BoolArray) -> tuple[float, FloatArray]:
+    """The least deviance along the free columns, and its predictor, by steps that never climb."""
+    from scipy.optimize import minimize
+
+    family, x = fit.family, fit._solver.x[:, free]
+    directions = OrthonormalBasis.of(x, fit.working_weights, fit._solver.tolerance, "F").columns
+    # In these units the deviance over the dispersion is about a sum of squares.
+    directions *= np.sqrt(fit.dispersion)
+
+    def scaled_deviance(position: FloatArray) -> tuple[float, FloatArray]:
+        mean = family.link.mean(predictor := start + directions @ position)
+        if not family.allows(predictor, mean).all():
+            return np.inf, np.zeros_like(position)
+        scores = family.working(fit.y, predictor, mean)[1] * fit.prior_weights
+        return fit._deviance_at(mean) / fit.dispersion, -2 * scores @ directions / fit.dispersion
+
+    best = minimize(scaled_deviance, np.zeros(directions.shape[1]), jac=True, method="BFGS")
+    return best.fun * fit.dispersion, start + directions @ best.x
 
 
 def _crossings(down: FloatArray, up: FloatArray, reach: float) -> FloatArray:
