@@ -192,4 +192,4 @@ def test_the_fit_and_its_model_give_one_likelihood():
     found = fit._model.likelihood
     assert (found.n, found.df, found.dispersion) == (MTCARS.am.sum(), fit.trace_hat, fit.s**2)
     assert found.deviance == pytest.approx(fit.weights @ fit.residuals**2)
-    assert fit._likelihood == found
+    assert vars(fit._likelihood) == pytest.approx(vars(found), rel=0, abs=0, nan_ok=True)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import patsy
+import patsy.builtins
 from patsy.categorical import categorical_to_int
 
 from rparity.arrays import FloatArray
@@ -23,6 +24,7 @@ from rparity.formula.basis_columns import b_splines
 
 #: What a formula reads, by name: each has a value for every row.
 Columns = Mapping[str, Any]
+_BUILT_IN = vars(patsy.builtins)
 _VECTORS = (list, np.ndarray, pd.Series, pd.DataFrame, pd.Categorical)
 
 
@@ -45,9 +47,14 @@ class PatsyTerms:
                 value = outside.get(name)
                 if isinstance(value, _VECTORS) and np.shape(value)[:1] == (len(frame),):
                     columns[name] = value
-                elif name in outside:
-                    namespace[name] = _extended_bs if value is patsy.bs else value
-        finder = _SummaryFinder(patsy.EvalEnvironment([columns, namespace]), columns, len(frame))
+                elif value is patsy.bs:
+                    namespace[name] = _extended_bs
+                # patsy's own functions are not kept, because they do not pickle on every Python.
+                elif name in outside and value is not _BUILT_IN.get(name):
+                    namespace[name] = value
+        finder = _SummaryFinder(
+            patsy.EvalEnvironment([columns, namespace, _BUILT_IN]), columns, len(frame)
+        )
         codes = {f: ast.unparse(finder.visit(ast.parse(f.code))) for f in info.factor_infos}
         terms = [[codes[factor] for factor in term.factors] for term in info.terms]
         stateful = any(known.state["transforms"] for known in info.factor_infos.values())
@@ -55,7 +62,7 @@ class PatsyTerms:
 
     def learn(self, training: Columns) -> Callable[[Columns], FloatArray]:
         """A function from any rows to their design matrix."""
-        scope = patsy.EvalEnvironment([training, self.namespace])
+        scope = patsy.EvalEnvironment([training, self.namespace, _BUILT_IN])
         learned = {name: scope.eval(code) for name, code in self.summaries.items()}
         terms = [patsy.Term(map(patsy.EvalFactor, term)) for term in self.terms]
         scope = patsy.EvalEnvironment([learned, self.namespace])
