@@ -34,6 +34,17 @@ tables <- list(
 # Nothing is compared with these, and parts of them are rounding noise.
 steady <- function(fit) replace(fit, intersect(c("qr", "effects", "R"), names(fit)), 0)
 fits <- list(linear = linear, aliased = aliased, logistic = logistic)
+# R rounds parts of these twice, or to four digits whatever their size.
+large <- lm(I(mpg * 12345) ~ wt, d)
+steep <- lm(I(1e4 * wt + mpg) ~ wt + am, d)
+counts <- MASS::glm.nb(hp ~ wt, d)
+answer <- ifelse(d$wt > 3, "No", "Yes")
+pred <- as.numeric(d$wt > 3)
+printouts <- list(
+  quartiles = summary(lm(mpg ~ horsepower + factor(origin), ISLR::Auto)),
+  sigma = summary(large), f_value = anova(steep), glm = glm(formula(large), data = d),
+  theta = summary(counts), words = table(answer, d$am), numbers = table(pred, d$am)
+)
 set.seed(1)
 cv <- boot::cv.glm(d, glm(mpg ~ wt, data = d), K = 4)
 cv$seed <- cv$seed[1:3]
@@ -46,6 +57,7 @@ bootpred <- bootstrap::bootpred(
 list(
   tables = tables,
   summaries = lapply(fits, function(fit) at_widths(function() print(summary(fit)))),
+  printouts = lapply(printouts, function(x) capture.output(print(x))),
   printed_cv = capture.output(cv),
   whole = list(
     cv = cv, linear = steady(linear), logistic = steady(logistic), crossval = crossval, bootpred = bootpred,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import reference
 
@@ -18,7 +19,7 @@ R = reference("printed_models")
 WIDTHS = ["wide", "narrow"]
 PRINTED_NUMBER = re.compile(r"(?<=[ <])-?\d+(\.\d+)?(e[-+]\d+)?(?=[\s,)]|$)")
 # The numbers on these lines describe the model or the stars.
-NOT_RESULTS = re.compile(r"~|Signif|\u2018|\u2019|not defined|%|^Response")
+NOT_RESULTS = re.compile(r"~|Signif|\u2018|\u2019|not defined|2 x log|%|^Response")
 
 
 def mutations(lines):
@@ -27,7 +28,7 @@ def mutations(lines):
         for found in () if NOT_RESULTS.search(line) else PRINTED_NUMBER.finditer(line):
             start, end = found.span()
             if "<" in line[start - 2 : start]:
-                changes = [found[0][:-2] + "99"]
+                changes = [found[0][:-2] + "299"]
             else:
                 mantissa, mark, exponent = found[0].partition("e")
                 digit = re.search("[1-9]|0$", mantissa)
@@ -78,6 +79,21 @@ def test_a_summary_s_table_matches_the_frame(fits, name):
     assert_only_this_matches(fits[name].summary().coefficients, table.splitlines())
     with pytest.raises(AssertionError, match="Pass the whole summary, or paste only its table"):
         assert_matches_printed(fits[name].summary().coefficients, text)
+
+
+def test_numbers_that_r_rounds_again_and_tables_with_one_name(mtcars, auto):
+    heavy = mtcars.wt > 3
+    ours = {
+        "quartiles": rp.lm("mpg ~ horsepower + factor(origin)", auto).summary(),
+        "sigma": rp.lm("I(mpg * 12345) ~ wt", mtcars).summary(),
+        "f_value": rp.anova(rp.lm("I(1e4 * wt + mpg) ~ wt + am", mtcars)),
+        "glm": rp.glm("I(mpg * 12345) ~ wt", mtcars),
+        "theta": rp.glm_nb("hp ~ wt", mtcars).summary(),
+        "words": pd.crosstab(np.where(heavy, "No", "Yes"), mtcars.am),
+        "numbers": pd.crosstab(heavy.astype(int), mtcars.am),
+    }
+    for name, lines in R["printouts"].items():
+        assert_only_this_matches(ours[name], lines)
 
 
 def test_a_blank_matches_only_a_missing_value_and_a_result_stands_for_its_table():
@@ -135,8 +151,12 @@ def test_whole_results_of_validation(mtcars):
         assert_matches_printed(right["cv"], "\n".join(R["printed_cv"]))
     with pytest.raises(AssertionError, match="delta"):
         assert_matches_printed(wrong["cv"], "\n".join(R["printed_cv"]))
-    with pytest.raises(AssertionError, match="Nothing was compared"):
-        assert_matches_r(right["crossval"], R["whole"]["cv"])
+    with pytest.raises(AssertionError, match="R has 'delta'"):
+        assert_matches_r(rp.kfold(4), R["whole"]["cv"])
+    with pytest.raises(AssertionError, match="R has 'coefficients'"):
+        assert_matches_r(right["cv"], R["whole"]["linear"])
+    with pytest.warns(RparityWarning, match="call, K, seed"):
+        assert_matches_r(right["cv"], R["whole"]["cv"] | {"K": "<dgCMatrix>"})
     with pytest.raises(AssertionError, match="'detla'"):
         assert_matches_r(right["cv"], {"K": 4, "detla": np.ones(2)})
 

@@ -20,7 +20,13 @@ from rparity.testing.named_values import (
     shown,
     side_by_side,
 )
-from rparity.testing.result_fields import ABSENT, field_of, is_whole_result
+from rparity.testing.result_fields import (
+    ABSENT,
+    field_of,
+    is_placeholder,
+    is_whole_result,
+    may_be_left_out,
+)
 from rparity.testing.robject import MAX_DEPTH
 from rparity.testing.to_r import is_missing
 
@@ -131,10 +137,11 @@ class Matcher:
 
     def _attributes(self, got: Any, want: Mapping[Any, Any], path: str, depth: int) -> None:
         for name, value in want.items():
-            if (ours := field_of(got, str(name), is_whole_result(want))) is not ABSENT:
-                self.compare(ours, value, f"{path}.{name}", depth + 1)
-            elif is_whole_result(want):
+            ours = field_of(got, str(name), is_whole_result(want))
+            if (ours is ABSENT or is_placeholder(value)) and may_be_left_out(want, name):
                 self.left_out.append(str(name))
+            elif ours is not ABSENT:
+                self.compare(ours, value, f"{path}.{name}", depth + 1)
             else:
                 self.problems.append(f"{path}: R has {name!r}, which {shown(got)} lacks")
 

@@ -20,6 +20,8 @@ _ROW_INDEX = re.compile(r"\s*\[\d+,\]")
 _STARS = re.compile(r" (?:\*{1,3}|\.)$")
 # The columns that mark a table of coefficients or of tests.
 _STATISTICS = re.compile(r"Pr\(>|P\(>|Std\. Error|\bDf\b")
+# Those of its columns that R rounds to one decimal place throughout.
+_ONE_PLACE = re.compile(r"Sum |Mean |Deviance|RSS|Resid\. Dev|F\b|[tz] value")
 
 #: The names of some columns, and for each row its label and its cells.
 Block = tuple[list[str], list[list[str]]]
@@ -31,9 +33,9 @@ class Printout(NamedValues):
 
     #: A factor's line of levels, which R shortens with "..." when they are many.
     levels_line: str | None = None
-    #: Whether it is a table of coefficients or tests, which R rounds before it prints them.
+    #: Whether it is a summary, or a table of coefficients or tests, which R rounds twice.
     is_rounded: bool = False
-    #: Whether it is such a table's column of sums of squares, all rounded to one decimal place.
+    #: Whether all were first rounded to one decimal place, as sums of squares are.
     shares_last_place: bool = False
 
     @property
@@ -47,7 +49,7 @@ class Printout(NamedValues):
         if not (self.is_nested and self.names[1]):
             return parts
         return [
-            replace(part, shares_last_place=name.startswith(("Sum ", "Mean ", "Deviance")))
+            replace(part, shares_last_place=bool(_ONE_PLACE.match(name)))
             for part, name in zip(parts, self.names[1], strict=True)
         ]
 
@@ -69,11 +71,22 @@ def _readings(lines: list[str], is_factor: bool) -> Iterator[Printout | None]:
     if len(lines) > 2 and re.fullmatch(r"\s*[^\W\d][\w.$]*", lines[0]):
         yield None if is_value(lines[0].strip()) else _titled(lines[1:])
     yield _table(lines, _spaced_block)
+    yield _titled(lines) if _has_corner(lines) else None
     yield _table(lines, _shifted_block)
     # print(d, row.names = FALSE)
     rows = [TOKEN.findall(line) for line in lines]
     if len(rows) > 2 and len(set(map(len, rows))) == 1 and not any(map(is_value, rows[0])):
         yield Printout(np.array(rows[1:], object), (None, rows[0]))
+
+
+def _has_corner(lines: list[str]) -> bool:
+    """Whether the header starts with the name of the rows' variable, as in `table(pred, d$y)`."""
+    indents = {len(line) - len(line.lstrip()) for line in lines[1:]}
+    if lines[0][0] == " " or len(indents) != 1 or min(indents) < 2:
+        return False
+    # A frame without row names looks the same, but its first column is flush right.
+    names, labels = lines[0].split(), {line.split()[0] for line in lines[1:]}
+    return len(set(map(len, labels))) > 1 or any(map(is_value, names)) or labels <= set(names)
 
 
 def _ends(line: str) -> list[int]:
@@ -99,7 +112,10 @@ def _named(lines: list[str], is_factor: bool = False) -> Printout | None:
             return None
         names += labels
         cells += values
-    return Printout(np.array(cells, object), (names,))
+    is_summary = "Median" in names
+    return Printout(
+        np.array(cells, object), (names,), is_rounded=is_summary, shares_last_place=is_summary
+    )
 
 
 def _titled(lines: list[str]) -> Printout | None:

@@ -14,6 +14,8 @@ ABSENT = object()
 _DESCRIPTIONS = frozenset(
     ["call", "seed", "formula", "terms", "family", "control", "model", "data", "statistic"]
 )
+# What a whole result is about. A value that lacks one of these is a result of another kind.
+_ESSENTIAL = frozenset(["delta", "coefficients", "fitted", "cv.fit", "t0", "a0", "cvm"])
 # Our names for R's, where snake case does not give them.
 _RENAMED = {
     "iter": "iterations",
@@ -28,6 +30,16 @@ def is_whole_result(want: object) -> bool:
     return isinstance(want, Mapping) and "call" in want
 
 
+def may_be_left_out(want: object, r_name: str) -> bool:
+    """Whether a result can match R's list although it lacks this item."""
+    return is_whole_result(want) and r_name not in _ESSENTIAL
+
+
+def is_placeholder(value: object) -> bool:
+    """Whether this stands for an object that cannot leave R, as "<dgCMatrix>" does."""
+    return isinstance(value, str) and value.startswith("<") and value.endswith(">")
+
+
 def field_of(result: Any, r_name: str, in_whole_result: bool = False) -> Any:
     """The result's value for one of R's names: its `df_residual` for `df.residual`."""
     if in_whole_result and r_name in _DESCRIPTIONS:
@@ -37,6 +49,8 @@ def field_of(result: Any, r_name: str, in_whole_result: bool = False) -> Any:
 
         value, numerator_df, denominator_df = result.fstatistic
         return fdtrc(numerator_df, denominator_df, value)
+    if r_name == "twologlik" and hasattr(result, "log_lik"):
+        return 2 * result.log_lik
     names = (_RENAMED.get(r_name, r_name), r_name, snake_case(r_name))
     value = next((getattr(result, name) for name in names if hasattr(result, name)), ABSENT)
     if r_name == "residuals" and callable(value):

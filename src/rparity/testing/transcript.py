@@ -35,6 +35,12 @@ _SENTENCES = {
     "Null deviance: # on # degrees of freedom": ("null.deviance", "df.null"),
     "Residual deviance: # on # degrees of freedom": ("deviance", "df.residual"),
     "AIC: #": ("aic",),
+    "Theta: #": ("theta",),
+    r"Std\. Err\.: #": ("SE.theta",),
+    "2 x log-likelihood: #": ("twologlik",),
+    r"Degrees of Freedom: # Total \(i\.e\. Null\); # Residual": ("df.null", "df.residual"),
+    "Null Deviance: #": ("null.deviance",),
+    "Residual Deviance: # AIC: #": ("deviance", "aic"),
     "Number of Fisher Scoring iterations: #": ("iter",),
     r"\(\d+ observations? deleted due to missingness\)": (),
 }
@@ -51,8 +57,9 @@ def read_transcript(text: str) -> Any:
 def _value(lines: list[str], depth: int) -> Any:
     if lines and len(_steps(lines[0])) > depth:
         return _list(lines, depth)
-    if lines and lines[0].strip() == "Call:":
-        return _summary(lines)
+    if lines and lines[0].strip().startswith("Call:"):
+        call = lines[0].strip().removeprefix("Call:")  # A printed glm has it on the same line.
+        return _summary(["Call:", *filter(None, [call]), *lines[1:]])
     lines = _without_captions(lines)
     if not lines:
         raise InputError("printed has a name or a heading with no value below it; paste that too.")
@@ -104,7 +111,7 @@ def _without_captions(lines: list[str]) -> list[str]:
 
 
 def _summary(lines: list[str]) -> dict[str, Any]:
-    """What `summary` prints for an lm or a glm, as the items of a list."""
+    """What an lm or a glm prints, or its `summary`, as the items of a list."""
     sections: dict[str, list[str]] = {}
     numbers: dict[str, list[str]] = {}
     for line in lines:
@@ -117,6 +124,10 @@ def _summary(lines: list[str]) -> dict[str, Any]:
         for sentence, names in _SENTENCES.items():
             if found := re.fullmatch(sentence.replace("#", r"((?:< )?[^\s,]+)"), bare):
                 for name, number in zip(names, found.groups(), strict=True):
+                    is_rounded = name == "sigma" or "Deviance:" in bare
+                    # R rounds these to four digits, so that 23820 is 2.382e4.
+                    if is_rounded and re.fullmatch(r"\d{4}0+", number):
+                        number = f"{float(number):.3e}"
                     numbers.setdefault(name, []).append(number)
                 break
         else:
