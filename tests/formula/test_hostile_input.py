@@ -144,3 +144,20 @@ def test_bs_warns_beyond_its_knots_as_r_does(auto):
         fit.predict({"year": [75, 90]})
     fit.predict({"year": [70, 82]})
     rp.lm("mpg ~ bs(year, warn.outside = FALSE)", auto).predict({"year": [90]})
+
+
+def test_a_design_that_memory_cannot_hold_is_refused(monkeypatch):
+    def capped(shape, *args, empty=np.empty, **options):
+        if np.prod(shape) * 8 > 6e9:
+            raise MemoryError
+        return empty(shape, *args, **options)
+
+    monkeypatch.setattr(np, "empty", capped)
+    rows = np.arange(100_000)
+    with pytest.raises(rp.InputError, match=r"4,900 columns. A fit needs about 11.8 GB"):
+        rp.lm("y ~ factor(k)", {"y": rows, "k": rows % 4_900})
+
+
+def test_rows_that_subset_repeats_count_toward_the_limit(auto):
+    with pytest.raises(rp.InputError, match=r"9,800,000 rows and 501 columns, past the limit"):
+        rp.lm("mpg ~ poly(year / 80, 500, raw = TRUE)", auto, subset="rep(1:392, 25000)")

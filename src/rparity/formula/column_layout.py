@@ -24,7 +24,7 @@ from rparity.formula.contrasts import (
     requested_by,
 )
 from rparity.formula.lacking_levels import names_rows
-from rparity.formula.limits import MAX_VALUES, check_size
+from rparity.formula.limits import LARGE, check_size
 from rparity.formula.syntax import Call, Name
 from rparity.formula.terms import Terms
 from rparity.formula.values import Matrix, Value, missing_in, numbers
@@ -78,7 +78,7 @@ class ColumnLayout:
 
     def matrix(self, n: int, value_of: Callable[[str], Value]) -> FloatArray:
         """The design matrix of n rows, in Fortran order. Missing values give NaN."""
-        if n * self.width > MAX_VALUES:
+        if n * self.width > LARGE:
             widest = max(self.blocks, key=lambda block: block.stop - block.start)
             term = ":".join(part.variable for part in widest.parts)
             variables = {part.variable for block in self.blocks for part in block.parts}

@@ -16,6 +16,7 @@ from rparity.formula.contrasts import Scheme, schemes_for, stored_scheme
 from rparity.formula.dates import with_dates_as_numbers
 from rparity.formula.evaluator import Evaluator
 from rparity.formula.frame import ModelFrame
+from rparity.formula.limits import check_size, size_of
 from rparity.formula.row_arguments import argument_node, given_numbers, subset_rows
 from rparity.formula.syntax import Name, Node
 from rparity.formula.terms import NO_RESPONSE, Terms, expand
@@ -160,6 +161,9 @@ def _evaluate(
         chosen = subset_rows(subset, table)
         if not len(chosen):
             raise InputError(f"subset chooses none of the {table.n} rows of data.")
+        if len(chosen) > table.n:
+            width = sum(map(size_of, variables.values.values())) // table.n
+            check_size("With the rows that subset repeats, the data", len(chosen), width)
     rows = variables.complete_rows(chosen)
     if terms.repeats_response:
         warn(f"The response {terms.response.text} is also a term, which is dropped.")
