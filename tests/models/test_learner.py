@@ -3,7 +3,7 @@ import warnings
 
 import numpy as np
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import (
@@ -159,6 +159,20 @@ def test_columns_by_name(auto, contrasts):
     want = cross_val_predict(pipeline, data, data.mpg, cv=plan)
     assert rp.assess(fit, plan).predictions == pytest.approx(want)
     assert fit.predict(data[:20]) == pytest.approx(pipeline.fit(data, data.mpg).predict(data[:20]))
+
+
+@pytest.mark.parametrize("dtype", ["category", "object"])
+def test_columns_by_type(auto, dtype):
+    made = auto.origin.map({1: "US", 2: "Europe", 3: "Japan"}).astype(dtype)
+    data = auto[["mpg", "weight"]].assign(made=made)
+    columns = make_column_transformer(
+        (StandardScaler(), make_column_selector(dtype_exclude=dtype)),
+        (OneHotEncoder(), make_column_selector(dtype_include=dtype)),
+    )
+    pipeline, x = make_pipeline(columns, Ridge(30)), data.drop(columns="mpg")
+    fit, want = rp.learner(pipeline, "mpg ~ .", data), pipeline.fit(x, data.mpg).predict(x)
+    assert fit.fitted == pytest.approx(want)
+    assert fit.predict(data.iloc[20]) == pytest.approx(want[[20]])
 
 
 def test_weights_reach_the_last_step(auto):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from rparity.data.factors import Factor, Logical, Text
 from rparity.errors import InputError
@@ -27,6 +28,9 @@ def new_values(
     `columns` are those that the fit read, each with its levels if it had any, and `times` has the
     units of those that were dates or times.
     """
+    # R's data[i, ] is a frame, but pandas' data.iloc[i] is a Series.
+    if isinstance(given := newdata, pd.Series) and given.index.dtype.kind == "O":
+        newdata = dict(given)
     table = FormulaTable(newdata, "newdata")
     table.times.update(times)
     sources = {}

@@ -12,6 +12,7 @@ import numpy as np
 
 from rparity.arrays import AnyArray, FloatArray, IntArray
 from rparity.errors import InputTypeError
+from rparity.models.learners.features import ColumnPicks
 from rparity.portable import Portable
 
 
@@ -55,9 +56,9 @@ class Estimator:
         return is_classifier(self.template)
 
     @cached_property
-    def named_columns(self) -> frozenset[str] | None:
-        """The names by which its `ColumnTransformer`s pick columns; None if it needs no names."""
-        from sklearn.compose import ColumnTransformer
+    def picks(self) -> ColumnPicks | None:
+        """How its `ColumnTransformer`s pick columns; None if it needs no names."""
+        from sklearn.compose import ColumnTransformer, make_column_selector
 
         pickers = (part for part in _parts(self.template) if isinstance(part, ColumnTransformer))
         picks = [columns for picker in pickers for _, _, columns in picker.transformers]
@@ -65,7 +66,8 @@ class Estimator:
             [p.start, p.stop] if isinstance(p, slice) else np.ravel(p).tolist() for p in picks
         )
         names = frozenset(name for pick in listed for name in pick if isinstance(name, str))
-        return names if names or any(map(callable, picks)) else None
+        selectors = tuple(pick for pick in picks if isinstance(pick, make_column_selector))
+        return ColumnPicks(names, selectors) if names or any(map(callable, picks)) else None
 
     def gives(self, fitted: Fitted) -> Literal["mean", "rank", "class"]:
         if not self.n_classes or hasattr(fitted.model, "predict_proba"):
@@ -158,7 +160,7 @@ class Functions:
     fit_function: Portable
     predict_function: Portable
     classifies = False
-    named_columns = None
+    picks = None
 
     @property
     def name(self) -> str:

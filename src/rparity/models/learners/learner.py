@@ -171,7 +171,7 @@ class LearnerModel(Model):
         weights = None if frame.weights is None else frame.weights[rows]
         target = y[rows].astype(np.intp) if self.classes else y[rows]
         with blaming(f"the learner's fit on {name}"), standing_in(RNG(seed)):
-            x = features(frame, x, self.box.named_columns)
+            x = features(frame, x, self.box.picks)
             return _Trained(self.box.fit(x, target, seed, weights), seed)
 
     def apply(
@@ -179,7 +179,7 @@ class LearnerModel(Model):
     ) -> FloatArray:
         """Predict rows `x` of a model matrix that is laid out as the frame's."""
         with blaming(f"the learner's predict on {name}"), standing_in(RNG(trained.seed // 2)):
-            x = features(frame, x, self.box.named_columns)
+            x = features(frame, x, self.box.picks)
             given = self.box.predict(trained.fitted, x, decide) if len(x) else []
             return as_predictions(given, len(x), len(self.classes or ()))
 
