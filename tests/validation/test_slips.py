@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from matplotlib import pyplot
 from sklearn.linear_model import LinearRegression, Ridge
@@ -127,3 +128,17 @@ def test_plot_takes_axes(fit):
     for ax in ("red", pyplot.figure()):
         with pytest.raises(rp.InputTypeError, match="matplotlib axes"):
             rp.cv_glm(fit).plot(ax)
+
+
+def test_a_series_of_rows_from_one_is_refused(auto):
+    rows = pd.Series(rp.RNG(2).sample(392, 196))
+    with pytest.raises(rp.InputError, match="sample_rows"):
+        rp.lm("mpg ~ horsepower", auto, subset=rows)
+    rows -= 1
+    assert rp.lm("mpg ~ horsepower", auto, subset=rows).n == 196
+
+
+def test_labels_may_be_string_views(auto):
+    labels, fit = list("abcd" * 98), rp.lm("mpg ~ weight", auto)
+    views = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(labels, pa.string_view())))
+    assert rp.assess(fit, views).error == rp.assess(fit, labels).error

@@ -98,6 +98,7 @@ def refuse_counted_from_one(name: str, rows: object) -> None:
 
 def counts_from_one(values: object) -> bool:
     """Whether the values are draws from 1..n that no calculation has changed."""
+    values = getattr(values, "values", values)  # a Series holds the array that it was given
     return isinstance(values, CountedFromOne) and values._mark.holds and values.dtype.kind != "b"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import AnyArray, FloatArray, IntArray, as_floats, unmasked
-from rparity.data.frames import as_factor
+from rparity.data.frames import as_factor, plain_arrow
 from rparity.errors import InputError, InputTypeError
 from rparity.models.contract import Model
 from rparity.rng import refuse_counted_from_one
@@ -20,6 +20,7 @@ def own_copy(name: str, values: Any) -> AnyArray | pd.Categorical:
         raise InputTypeError(
             f"{name} must have one value a row, not be a name. Pass the column: df[{values!r}]."
         )
+    values = plain_arrow(values)
     if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
         return pd.Categorical(values).copy()
     try:

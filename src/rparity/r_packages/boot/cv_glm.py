@@ -15,6 +15,7 @@ from rparity.errors import InputError, InputTypeError, real_number, warn
 from rparity.formula import model_frame
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Model, Wanted
+from rparity.models.glm.arguments import FamilyArgument
 from rparity.models.glm.fitting import specify
 from rparity.models.glm.model import GLMModel
 from rparity.portable import Portable
@@ -139,7 +140,7 @@ def cv_glm(
     formula: str | FitLike,
     data: Data | None = None,
     *,
-    family: Any = None,
+    family: FamilyArgument | None = None,
     k: int | None = None,
     cost: LossLike | MetricLike | None = None,
     weights: RowArgument | None = None,

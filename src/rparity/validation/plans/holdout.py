@@ -192,7 +192,7 @@ def _given_holdout(train: Any, settings: dict[str, Any]) -> Plan:
     values = np.asarray(own_copy("The training rows", train))
     if pd.api.types.infer_dtype(values, skipna=False) == "boolean":
         return GivenHoldout(np.flatnonzero(values), len(values), **settings)
-    rows = positions("The rows of holdout, unless they are a mask of True and False,", train)
+    rows = positions("holdout's first argument, which is no mask of True and False,", train)
     if len(rows) > 3 and rows.max() <= 2:
         raise InputError("These look like labels, not rows. Pass a mask, such as labels == 1.")
     return GivenHoldout(rows, **settings)
