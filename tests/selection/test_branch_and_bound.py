@@ -54,17 +54,18 @@ def test_compiled_search(p, largest):
 
 
 def test_the_screen_both_cuts_and_hands_over_and_the_search_resumes(monkeypatch):
-    verdicts, screen = Counter(), branch_and_bound._may_improve
+    verdicts, screen = Counter(), branch_and_bound._useless_columns
 
-    def counting(*arguments):
-        verdicts[verdict := bool(screen(*arguments))] += 1
-        return verdict
+    def counting(triangle, k, m, *others):
+        useless = screen(triangle, k, m, *others)
+        verdicts["all" if useless == m - k else "some" if useless else "none"] += 1
+        return useless
 
     monkeypatch.setattr(branch_and_bound, "compiled", lambda function: function)
-    monkeypatch.setattr(branch_and_bound, "_may_improve", counting)
+    monkeypatch.setattr(branch_and_bound, "_useless_columns", counting)
     monkeypatch.setattr(branch_and_bound, "_WORK_AT_ONCE", 5_000)
     rng = np.random.default_rng(0)
     with np.errstate(all="ignore"):
         for _ in range(10):
             assert_finds_the_best(rng, 10, 5)
-    assert min(verdicts[True], verdicts[False]) > 20
+    assert min(verdicts["all"], verdicts["some"], verdicts["none"]) > 20

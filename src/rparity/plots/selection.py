@@ -20,12 +20,14 @@ def stepwise_path(moves: Sequence[str], aic: Sequence[float], label: str, ax: Ax
     """The criterion after each move, from the first model at the top to the chosen one."""
     ax, steps = labelled_axes(ax, label, "Step"), np.arange(len(moves))
     ax.plot(aic, steps, color=BLUE, marker="o", markersize=4)
-    ax.plot(aic[-1], steps[-1], color=RED, marker="o", linestyle="", label="Chosen")
+    ax.plot(aic[-1], steps[-1], color=RED, marker="o")
+    ax.annotate(
+        "chosen", (aic[-1], steps[-1]), (8, 0), textcoords="offset points", va="center", color=RED
+    )
     ax.set_yticks(*_thinned(moves))
     ax.set_ylim(len(moves) - 0.5, -0.5)
     ax.ticklabel_format(axis="x", useOffset=False)
     ax.grid(axis="y", alpha=0.3)
-    ax.legend(frameon=False, loc="lower right")
     return ax
 
 

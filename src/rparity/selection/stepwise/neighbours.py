@@ -14,7 +14,7 @@ from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.models.contract import BLOCK_ELEMENTS
 from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.models.glm.least_squares import drop_aliased, solve_triangle, triangle_of
-from rparity.models.glm.many_fits import GLMSolution, ManyFits
+from rparity.models.glm.many_fits import ManyFits
 from rparity.models.glm.solver import GLMSolver
 from rparity.models.glm.specification import GLMSpecification
 from rparity.models.glm.theta import ThetaFits, ThetaSolver
@@ -160,25 +160,32 @@ class IteratedNeighbours:
         #: For a term, by its first column, the last model that was fitted without it.
         self._last_without: dict[int, frozenset[int]] = {}
         self._all_converged = True
+        #: An empty cell's column is aliased in every model, and would break up each batch.
+        self._empty = frozenset(np.flatnonzero(~solver.x.any(axis=0)).tolist())
 
     def fit(self, columns: Columns, init_theta: float | None = None) -> Fitted:
         solver = replace(self._solver, x=self._solver.x[:, columns])
-        if isinstance(solver, ThetaSolver):
-            fits = replace(solver, init_theta=init_theta).fit_many()
-            assert isinstance(fits, ThetaFits)
-            coefficients, rank = fits.solution(0).coefficients, int(fits.rank[0])
-            # R's call keeps ten digits of theta, and the next fits start from those.
-            aic, theta = 2 * (rank + 1 - fits.log_lik[0]), float(f"{fits.theta[0]:.10g}")
+        if (recent := self._recent_fit(columns)) is None:
+            if isinstance(solver, ThetaSolver):
+                solver = replace(solver, init_theta=init_theta)
+            fits, j = solver.fit_many(), 0
+            solution = fits.solution(j)
             self._warnings.update(fits.warnings)
-            return Fitted(fits.deviance[0], rank, aic, 1.0, coefficients, theta)
-        if (solution := self._recent_solution(columns)) is None:
-            self._warnings.update(solver.solution.warnings)
         else:
-            vars(solver)["solution"] = solution
+            fits, j = recent
+            empty = [column in self._empty for column in columns]
+            coefficients = np.where(empty, np.nan, fits.coefficients[j, columns])
+            solution = replace(fits.solution(j), coefficients=coefficients)
+        if isinstance(fits, ThetaFits):
+            # R's call keeps ten digits of theta, and the next fits start from those.
+            rank, theta = int(fits.rank[j]), float(f"{fits.theta[j]:.10g}")
+            aic = 2 * (rank + 1 - fits.log_lik[j])
+            return Fitted(fits.deviance[j], rank, aic, 1.0, solution.coefficients, theta)
+        vars(solver)["solution"] = solution
         own = GLMStatistics(self._specification, solver)
         self._known[frozenset(columns)] = own.deviance, own.rank
         self._all_converged &= own.converged
-        return Fitted(own.deviance, own.rank, own.aic, own.dispersion, solver.solution.coefficients)
+        return Fitted(own.deviance, own.rank, own.aic, own.dispersion, solution.coefficients)
 
     def dropping(self, columns: Columns, groups: Sequence[Columns], bearable: float) -> Scores:
         """The model of `columns`, and then that model without each group.
@@ -218,14 +225,12 @@ class IteratedNeighbours:
         deviance = self._known[larger][0]
         return deviance - _SHORT_OF_OPTIMUM * self._solver.control.epsilon * (deviance + 1)
 
-    def _recent_solution(self, columns: Columns) -> GLMSolution | None:
+    def _recent_fit(self, columns: Columns) -> tuple[ManyFits, int] | None:
         """A batch has its columns in the design's order, which matters if any is aliased."""
-        for models, fits in self._recent:
-            if (own := frozenset(columns)) in models and fits.rank[j := models.index(own)] == len(
-                own
-            ):
-                solution = fits.solution(j)
-                return replace(solution, coefficients=solution.coefficients[columns])
+        own = frozenset(columns)
+        for models, fits in reversed(self._recent):
+            if own in models and fits.rank[j := models.index(own)] == len(own - self._empty):
+                return fits, j
         return None
 
     def _scores(self, models: list[frozenset[int]]) -> Scores:
@@ -237,7 +242,7 @@ class IteratedNeighbours:
     def _batch(self, solver: GLMSolver, models: list[frozenset[int]]) -> Scores:
         masks = np.zeros((len(models), solver.x.shape[1]), dtype=bool)
         for mask, model in zip(masks, models, strict=True):
-            mask[list(model)] = True
+            mask[list(model - self._empty)] = True
         deviances, log_liks = np.full((2, len(masks)), np.nan)
         ranks = np.zeros(len(masks), np.intp)
         for part in chunks(len(masks), max(BLOCK_ELEMENTS, solver.x.size // 4) // len(solver.x)):

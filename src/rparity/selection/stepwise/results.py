@@ -73,6 +73,13 @@ class Stepwise(Printable, Assessable):
         label = criterion_name(self._search) + self._penalty
         return stepwise_path(moves, [visit.aic for visit in self._path], label, ax)
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            # R's step returns the fit itself, so R users will ask this for a summary.
+            hint = f" Use .best_fit.{name}." if name[0] != "_" and hasattr(GLMFit, name) else ""
+            raise AttributeError(f"The result of step has no attribute {name!r}.{hint}")
+
     def __str__(self) -> str:
         rows, last = rows_used(self._frame.n, self._frame.n_dropped), self._path[-1]
         lines = [

@@ -25,9 +25,9 @@ from rparity.selection.subsets.greedy import TIE, TOLERANCE, Ranking
 
 #: The search returns to Python, for Ctrl-C and the progress bar, after about this many operations.
 _WORK_AT_ONCE = 200_000_000
-#: A node with fewer free columns gains less from sorting them than it costs (found by timing).
-_WORTH_SORTING = 12
-#: How many places at the end of a subset `_may_improve` fills in one go.
+#: Sorting repays its cost only near the root, where this share of all columns is free (by timing).
+_WORTH_SORTING = 0.8
+#: How many places at the end of a subset `_useless_columns` fills in one go.
 _SCREENED_PLACES = 3
 #: It trusts pivots above this share of their column. With two such pivots, rounding moves a sum of
 #: squares by at most about 1e-16 / 1e-3^2 of it for each row summed, far within the margin.
@@ -80,46 +80,50 @@ def _search(
     path: _Path, best: _Best, scratch: FloatArray, depth: int, is_new: bool
 ) -> tuple[int, int]:
     """Walk the tree for a while. Returns the depth to go on from, or -1, and the nodes made."""
-    triangles, columns, sizes, fixed, next_child = path
-    rss, largest = best.rss, len(best.rss) - 1
+    triangles, _, sizes, fixed, next_child = path
     work = nodes = 0
     while depth >= 0:
-        m, k = sizes[depth], fixed[depth]
         if is_new:
-            is_new, triangle, order = False, triangles[depth], columns[depth]
-            next_child[depth] = -1
-            if not _within_bounds(rss, triangle[m, m] ** 2, k + 1, min(m, largest)):
-                depth -= 1
-                continue
-            if depth == 0 or (m - k >= _WORTH_SORTING and largest - k > _SCREENED_PLACES):
-                _sort_by_strength(triangle, order, k, m, scratch)
-            last = min(_note_leading(triangle, order, k, m, best), m - 2, largest - 1)
-            first = max(k, largest - _SCREENED_PLACES)
-            if (
-                first <= last
-                and _within_bounds(rss, triangle[m, m] ** 2, first + 1, min(m - 1, largest))
-                and not _may_improve(triangle, first, m, rss, scratch)
-            ):
-                last = first - 1
-            next_child[depth] = last
-            work += (m - k + 8) ** 3 // 2
+            is_new, work = False, work + (sizes[depth] - fixed[depth] + 8) ** 3 // 2
+            next_child[depth] = _enter(path, depth, best, scratch)
         if work > _WORK_AT_ONCE:
             break
-        j, lowest = next_child[depth], triangles[depth, m, m] ** 2
-        while j >= k and not _within_bounds(rss, lowest, j + 1, min(m - 1, largest)):
-            j -= 1
+        m, k = sizes[depth], fixed[depth]
+        # Child j holds subsets of j + 1 columns and more.
+        j = min(next_child[depth], _reach(best.rss, triangles[depth, m, m] ** 2, k, m - 1) - 1)
         if j < k:
             depth -= 1
             continue
         next_child[depth] = j - 1
         # The last child takes its parent's place, so the path is no longer than a subset.
         child = depth + (j > k)
-        _drop_column(triangles, depth, child, j, m, scratch[0])
-        for i in range(m - 1):
-            columns[child, i] = columns[depth, i + (i >= j)]
-        sizes[child], fixed[child], depth, is_new = m - 1, j, child, True
-        nodes += 1
+        _drop_column(path, depth, child, j, scratch[0])
+        depth, is_new, nodes = child, True, nodes + 1
     return depth, nodes
+
+
+@kernel
+def _enter(path: _Path, depth: int, best: _Best, scratch: FloatArray) -> int:
+    """Note a new node's own subsets, and return the last of its children that may hold better."""
+    triangle, order, rss = path.triangles[depth], path.columns[depth], best.rss
+    m, k = path.sizes[depth], path.fixed[depth]
+    reach = _reach(rss, triangle[m, m] ** 2, k, m)
+    if m - k >= _WORTH_SORTING * len(order) and reach - k > _SCREENED_PLACES:
+        _sort_by_strength(triangle, order, k, m, scratch)
+    last = min(_note_leading(triangle, order, k, m, best), m - 2)
+    reach = _reach(rss, triangle[m, m] ** 2, k, m - 1)
+    first = max(k, reach - _SCREENED_PLACES)
+    if first > last or first == reach:
+        return last
+    useless = _useless_columns(triangle, first, m, reach - first, rss, scratch)
+    if useless == m - first:
+        return first - 1
+    if first > k or not useless:
+        return last
+    # Go straight to the node that lacks them all, and spare a screen for each one on the way.
+    for _ in range(useless - 1):
+        _drop_column(path, depth, depth, k, scratch[0])
+    return k
 
 
 @kernel
@@ -129,19 +133,21 @@ def _span(start: int, stop: int) -> range:
 
 
 @kernel
-def _within_bounds(rss: FloatArray, lowest: float, smallest: int, largest: int) -> bool:
-    """Whether a sum of squares of `lowest` would match or beat a best subset of these sizes."""
-    size = smallest
-    while size <= largest and lowest >= rss[size, -1] * (1 + TIE):
-        size += 1
-    return size <= largest
+def _reach(rss: FloatArray, lowest: float, k: int, m: int) -> int:
+    """The largest size up to m at which `lowest` would match or beat a best subset, or else k."""
+    size = min(m, len(rss) - 1)
+    while size > k and lowest >= rss[size, -1] * (1 + TIE):
+        size -= 1
+    return size
 
 
 @kernel
-def _drop_column(
-    triangles: FloatArray, parent: int, child: int, j: int, m: int, carried: FloatArray
-) -> None:
-    """Write the parent's triangle without column j, by rotating row j into each later row."""
+def _drop_column(path: _Path, parent: int, child: int, j: int, carried: FloatArray) -> None:
+    """Write the parent's child j. Its triangle comes from rotating row j into each later row."""
+    triangles, m = path.triangles, path.sizes[parent]
+    path.sizes[child], path.fixed[child] = m - 1, j
+    for i in range(m - 1):
+        path.columns[child, i] = path.columns[parent, i + (i >= j)]
     for column in _span(j + 1, m + 1):
         carried[column] = triangles[parent, j, column]
     for row in range(j + 1, m + 1):
@@ -244,21 +250,25 @@ def _note(order: IntArray, size: int, rss: float, best: _Best) -> None:
 
 
 @kernel
-def _may_improve(triangle: FloatArray, k: int, m: int, rss: FloatArray, gram: FloatArray) -> bool:
-    """Whether the first k columns with up to three of the others may make a best subset.
+def _useless_columns(
+    triangle: FloatArray, k: int, m: int, places: int, rss: FloatArray, gram: FloatArray
+) -> int:
+    """How many columns in a row, from k on, begin no best filling of one to three more `places`.
 
     Most nodes lie where subsets have few places left, and there the bounds cut little. Inner
     products try each filling in a few operations. They lose digits on nearly dependent columns,
     so they only rule branches out, and any doubt is left to the tree.
     """
-    places, n = len(rss) - 1 - k, m - k
+    n = m - k
     for a in range(n + 1):
         for b in _span(a, n + 1):
             gram[a, b] = 0.0
         for row in range(k, k + a + 1):
+            # With more columns than observations, most rows are empty.
             entry = triangle[row, k + a]
-            for b in _span(a, n + 1):
-                gram[a, b] += entry * triangle[row, np.uintp(k) + b]
+            if entry != 0:
+                for b in _span(a, n + 1):
+                    gram[a, b] += entry * triangle[row, np.uintp(k) + b]
     squares, products, floors = gram[-1], gram[-2], gram[-3]
     for a in range(n):
         floors[a] = _LEAST_PIVOT * gram[a, a]
@@ -267,7 +277,7 @@ def _may_improve(triangle: FloatArray, k: int, m: int, rss: FloatArray, gram: Fl
             continue
         after_one = (1 - _MARGIN) * gram[n, n] - gram[a, n] ** 2 / gram[a, a]
         if after_one <= rss[k + 1, -1]:
-            return True
+            return a
         if places == 1:
             continue
         for b in _span(a + 1, n):
@@ -277,7 +287,7 @@ def _may_improve(triangle: FloatArray, k: int, m: int, rss: FloatArray, gram: Fl
         for b in range(a + 1, n):
             after_two = after_one - products[b] ** 2 / squares[b]
             if squares[b] <= floors[b] or after_two <= rss[k + 2, -1]:
-                return True
+                return a
             if places == 2:
                 continue
             slope, needed, doubtful = gram[a, b] / gram[a, a], after_two - rss[k + 3, -1], False
@@ -288,5 +298,5 @@ def _may_improve(triangle: FloatArray, k: int, m: int, rss: FloatArray, gram: Fl
                 product = products[c] - cross * coefficient
                 doubtful |= (square <= floors[c]) | (product * product >= needed * square)
             if doubtful:
-                return True
-    return False
+                return a
+    return n

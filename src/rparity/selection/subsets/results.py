@@ -12,6 +12,7 @@ import pandas as pd
 from rparity.arrays import FloatArray, IntArray
 from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, InputTypeError, one_of, whole_number
+from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Assessable, Model
 from rparity.selection.searching_model import specification_on
@@ -114,10 +115,7 @@ class Subsets(Printable, Assessable):
     def __str__(self) -> str:
         frame, table, which = self._problem.frame, self.table, self.which
         which = which.iloc[:, int(self._problem.search.intercept) :]
-        cells = (
-            [str(size), *map(number, row)]
-            for size, row in zip(table.index, table.to_numpy(), strict=True)
-        )
+        cells = zip(map(str, table.index), *(formatted(table[name]) for name in table), strict=True)
         members = ["columns", *(", ".join(which.columns[row]) for row in which.to_numpy())]
         lines = aligned([["size", *table.columns], *cells]).splitlines()
         heading = (
