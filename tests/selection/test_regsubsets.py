@@ -37,7 +37,7 @@ def test_dependent_columns(method):
         acceleration=AUTO["acceleration"],
         year=AUTO["year"],
     )
-    with pytest.warns(rp.RparityWarning, match=r"\(total, twice\).*largest has 6 columns"):
+    with pytest.warns(rp.RparityWarning, match=r"\(total, twice\).*largest size is 6"):
         found = rp.regsubsets("mpg ~ .", data, method=method)
     want = reference("selection")["dependent"]
     assert list(found.which.columns) == list(want["names"])
@@ -145,6 +145,12 @@ def test_tune_searches_once_a_split_with_what_its_rows_learn(method, monkeypatch
     np.testing.assert_allclose(tuned.table["error"], errors.mean(axis=0), rtol=1e-9)
     chosen = tuned.assessments[2].chosen
     np.testing.assert_allclose(chosen, shares[chosen.index])
+
+
+def test_a_forced_term_stays_forced_when_a_training_set_relabels_it():
+    formula, term = "mpg ~ cut(acceleration, 3) + weight + year", "cut(acceleration, 3)"
+    found = rp.regsubsets(formula, AUTO, force_in=term, method="forward")
+    assert list(rp.assess(found.of_size(3), PLAN).chosen) == [1, 1, 1, 0]
 
 
 def test_the_choice_of_size_can_be_assessed_too():

@@ -179,6 +179,18 @@ def test_resamples_with_repeats_search_on_the_repeated_rows():
     assert rp.assess(rp.step(rp.lm(FULL, AUTO), "~ .^2"), plan).error == pytest.approx(want)
 
 
+def test_drawn_responses_each_get_their_own_search():
+    drawn = np.random.default_rng(1).normal(AUTO["mpg"], 15, (3, len(AUTO)))
+    found = rp.step(rp.lm(FULL, AUTO))._model.fit_responses(drawn)
+    want = [rp.step(rp.lm(FULL, AUTO.assign(mpg=y))).best_fit.fitted for y in drawn]
+    np.testing.assert_allclose(found, want)
+
+
+def test_the_result_points_to_its_fit():
+    with pytest.raises(AttributeError, match=r"Use \.best_fit\.summary"):
+        rp.step(rp.lm(FULL, AUTO)).summary()
+
+
 def test_compare_and_tune_take_searches():
     fit = rp.lm(FULL, AUTO)
     tuned = rp.tune(lambda k: rp.step(fit, k=k), [0, 1e6], PLAN)
@@ -190,7 +202,9 @@ def test_cv_glm_of_a_search_is_refused_with_both_ways_forward():
     found = rp.step(rp.lm(FULL, AUTO))
     with pytest.raises(rp.RparityError, match=r"(?s)best_fit.*assess|assess.*best_fit"):
         rp.cv_glm(found)
-    assert rp.cv_glm(found.best_fit).delta[0] < rp.assess(found, rp.kfold(5), seed=1).error * 1.1
+    assert rp.cv_glm(found.best_fit).delta[0] == pytest.approx(
+        rp.cv_glm(found.best_fit.formula, AUTO).delta[0]
+    )
 
 
 def test_a_level_that_a_training_set_lacks_is_named():

@@ -28,16 +28,23 @@ class SubsetProblem:
     frame: ModelFrame
     specification: GLMSpecification
     search: SubsetSearch
-    #: Columns by name, because a training set's `cut` may make another number of them.
     force_in: frozenset[str]
     force_out: frozenset[str]
 
     def names(self, frame: ModelFrame) -> tuple[str, ...]:
-        return frame.column_names[self._skipped :]
+        """A training set's `cut` relabels its columns, so where they correspond they keep ours."""
+        corresponds = frame is self.frame or np.array_equal(frame.assign, self.frame.assign)
+        return (self.frame if corresponds else frame).column_names[self._skipped :]
 
     def forced(self, frame: ModelFrame) -> IntArray:
         """For each column: -1 if it is always in, 1 if it never is, and else 0."""
-        forced = [(name in self.force_out) - (name in self.force_in) for name in self.names(frame)]
+        names = self.names(frame)
+        if lost := (self.force_in | self.force_out).difference(names):
+            raise FitError(
+                f"The training rows make other columns, without the forced {min(lost)}. Add its "
+                "term to the data as a column."
+            )
+        forced = [(name in self.force_out) - (name in self.force_in) for name in names]
         return np.array([-1, *forced[1:]] if self.search.intercept else forced, dtype=np.intp)
 
     def solve(

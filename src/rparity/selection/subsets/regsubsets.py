@@ -113,7 +113,7 @@ def regsubsets(
         names = [problem.names(frame)[j] for j in found.dependent[:5]] + ["..."] * (count > 5)
         warn(
             f"regsubsets: earlier columns span {counted(count, 'other')} ({', '.join(names)}). No "
-            f"subset has a dependent set, and the largest has {max(found.by_size)} columns."
+            f"subset has a dependent set, and the largest size is {max(found.by_size)}."
         )
     return Subsets(problem, found)
 
