@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from rparity.formula.from_data import model_matrix as model_matrix
     from rparity.formula.registered import register_function as register_function
     from rparity.inference.anova import anova as anova
+    from rparity.inference.clustered import vcov_cl as vcov_cl
+    from rparity.inference.coefci import coefci as coefci
     from rparity.inference.diagnostics import outlier_test as outlier_test
     from rparity.inference.diagnostics import vif as vif
     from rparity.inference.robust import coeftest as coeftest
@@ -119,6 +121,8 @@ _NAMES = {
     "formula.from_data": ("model_matrix",),
     "formula.registered": ("register_function",),
     "inference.anova": ("anova",),
+    "inference.clustered": ("vcov_cl",),
+    "inference.coefci": ("coefci",),
     "inference.diagnostics": ("outlier_test", "vif"),
     "inference.robust": ("coeftest", "vcov_hc"),
     "inference.single_terms": ("add1", "drop1"),
