@@ -38,7 +38,7 @@ def parse(content: bytes) -> Any:
             if not body.startswith(b"X\n"):
                 return parse_data(content, altrep_constructor_dict=expanders)
             view = memoryview(body)[2:]
-            parser = _Parser(view, expand_altrep=True, altrep_constructor_dict=expanders)
+            parser = _WorkspaceParser(view, expand_altrep=True, altrep_constructor_dict=expanders)
             tree = parser.parse_all()
             parser.check_complete()
             return tree
@@ -49,7 +49,7 @@ def parse(content: bytes) -> Any:
         ) from None
 
 
-class _Parser(ParserXDR):
+class _WorkspaceParser(ParserXDR):
     """Passes over the parts of functions and fitted models at which rdata would stop."""
 
     def parse_R_object(

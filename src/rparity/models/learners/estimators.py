@@ -26,7 +26,7 @@ class ScikitLearnEstimator(Protocol):
 EstimatorLike: TypeAlias = ScikitLearnEstimator | Sequence[Callable[..., Any]]
 
 
-class Fitted(NamedTuple):
+class FittedBox(NamedTuple):
     """A fitted black box."""
 
     model: Any
@@ -69,13 +69,13 @@ class Estimator:
         selectors = tuple(pick for pick in picks if isinstance(pick, make_column_selector))
         return ColumnPicks(names, selectors) if names or any(map(callable, picks)) else None
 
-    def gives(self, fitted: Fitted) -> Literal["mean", "rank", "class"]:
+    def gives(self, fitted: FittedBox) -> Literal["mean", "rank", "class"]:
         if not self.n_classes or hasattr(fitted.model, "predict_proba"):
             return "mean"
         ranks = self.n_classes == 2 and hasattr(fitted.model, "decision_function")
         return "rank" if ranks else "class"
 
-    def fit(self, x: Any, y: AnyArray, seed: int, weights: FloatArray | None) -> Fitted:
+    def fit(self, x: Any, y: AnyArray, seed: int, weights: FloatArray | None) -> FittedBox:
         from sklearn.base import clone
 
         estimator, classes, labels = clone(self.template), None, None
@@ -87,9 +87,9 @@ class Estimator:
             labels = np.arange(len(classes)) if self.labels is None else self.labels[classes]
             y = labels[positions]
         estimator.fit(x, y, **({} if weights is None else {_weight_keyword(estimator): weights}))
-        return Fitted(estimator, classes, labels)
+        return FittedBox(estimator, classes, labels)
 
-    def predict(self, fitted: Fitted, x: Any, decide: bool) -> Any:
+    def predict(self, fitted: FittedBox, x: Any, decide: bool) -> Any:
         """Numbers; or a classifier's probabilities or ranks, or to `decide`, its classes."""
         model, gives = fitted.model, self.gives(fitted)
         if not self.n_classes:
@@ -110,7 +110,7 @@ class Estimator:
         return any(map(_lacks_seed, _parts(self.template)))
 
 
-def _classes_of(fitted: Fitted, labels: AnyArray) -> IntArray:
+def _classes_of(fitted: FittedBox, labels: AnyArray) -> IntArray:
     assert fitted.classes is not None
     assert fitted.labels is not None
     order = np.argsort(fitted.labels)
@@ -166,14 +166,14 @@ class Functions:
     def name(self) -> str:
         return self.fit_function.name
 
-    def gives(self, fitted: Fitted) -> Literal["mean"]:
+    def gives(self, fitted: FittedBox) -> Literal["mean"]:
         return "mean"
 
-    def fit(self, x: Any, y: AnyArray, seed: int, weights: FloatArray | None) -> Fitted:
+    def fit(self, x: Any, y: AnyArray, seed: int, weights: FloatArray | None) -> FittedBox:
         keywords = {} if weights is None else {"sample_weight": weights}
-        return Fitted(self.fit_function(x, y, **keywords))
+        return FittedBox(self.fit_function(x, y, **keywords))
 
-    def predict(self, fitted: Fitted, x: Any, decide: bool) -> Any:
+    def predict(self, fitted: FittedBox, x: Any, decide: bool) -> Any:
         return self.predict_function(fitted.model, x)
 
 

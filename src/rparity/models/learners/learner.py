@@ -19,7 +19,7 @@ from rparity.models.contract import Fit, Model, SplitPredictions, Wanted, as_pre
 from rparity.models.learners.estimators import (
     Estimator,
     EstimatorLike,
-    Fitted,
+    FittedBox,
     Functions,
     as_black_box,
     labels_of,
@@ -186,7 +186,7 @@ class LearnerModel(Model):
 
 @dataclass(frozen=True)
 class _Trained(CloudPickled):
-    fitted: Fitted
+    fitted: FittedBox
     seed: int
 
 
