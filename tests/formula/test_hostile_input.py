@@ -154,7 +154,7 @@ def test_a_design_that_memory_cannot_hold_is_refused(monkeypatch):
 
     monkeypatch.setattr(np, "empty", capped)
     rows = np.arange(100_000)
-    with pytest.raises(rp.InputError, match=r"4,900 columns. A fit needs about 11.8 GB"):
+    with pytest.raises(rp.InputError, match=r"4,900 columns. The work needs about 11.8 GB"):
         rp.lm("y ~ factor(k)", {"y": rows, "k": rows % 4_900})
 
 

@@ -24,7 +24,7 @@ from rparity.formula.contrasts import (
     requested_by,
 )
 from rparity.formula.lacking_levels import names_rows
-from rparity.formula.limits import LARGE, check_size
+from rparity.formula.limits import FIT_COPIES, LARGE, check_size
 from rparity.formula.syntax import Call, Name
 from rparity.formula.terms import Terms
 from rparity.formula.values import Matrix, Value, missing_in, numbers
@@ -76,14 +76,14 @@ class ColumnLayout:
         widths = [int(self.intercept)] + [block.stop - block.start for block in self.blocks]
         return np.repeat(np.arange(len(widths)), widths)
 
-    def matrix(self, n: int, value_of: Callable[[str], Value]) -> FloatArray:
+    def matrix(self, n: int, value_of: Callable[[str], Value], to_fit: bool = True) -> FloatArray:
         """The design matrix of n rows, in Fortran order. Missing values give NaN."""
         if n * self.width > LARGE:
             widest = max(self.blocks, key=lambda block: block.stop - block.start)
             term = ":".join(part.variable for part in widest.parts)
             variables = {part.variable for block in self.blocks for part in block.parts}
             what = f"With {widest.stop - widest.start:,} for the term {term}, the design matrix"
-            check_size(what, n, self.width, len(variables))
+            check_size(what, n, self.width, len(variables), FIT_COPIES if to_fit else 1)
         columns = np.empty((self.width, n))
         if self.intercept:
             columns[0] = 1.0

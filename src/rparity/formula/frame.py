@@ -188,7 +188,7 @@ class ModelFrame:
                 'as R text, such as offset="log(exposure)", or as offset() in the formula.'
             )
         n, values = self._new_values(newdata, (*self.terms.predictors, *self._offset_keys))
-        matrix = self._layout.matrix(n, values.__getitem__)
+        matrix = self._layout.matrix(n, values.__getitem__, to_fit=False)
         matrix[np.isnan(matrix).any(axis=1)] = np.nan
         return matrix, self._total_offset(values)
 

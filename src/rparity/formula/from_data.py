@@ -106,7 +106,7 @@ def model_matrix(formula: str, data: Data, *, contrasts: Contrasts | None = None
     schemes = _schemes(terms, variables, table, rows, contrasts, drops_levels=False)
     layout = lay_out(terms, values, schemes)
     index = (data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(table.n))[kept]
-    matrix = layout.matrix(len(index), values.__getitem__)
+    matrix = layout.matrix(len(index), values.__getitem__, to_fit=False)
     frame = pd.DataFrame(matrix, index.copy(), list(layout.column_names), copy=False)
     frame.attrs["assign"] = layout.assign.tolist()
     return frame

@@ -9,7 +9,7 @@ from rparity.errors import InputError
 from rparity.formula.values import Matrix, Value, is_labels
 
 MAX_VALUES = 500_000_000  # 4 GB of numbers
-_COPIES = 3  # a fit or a cross-validation peaks at about 2.4 times its design
+FIT_COPIES = 3  # a fit or a cross-validation peaks at about 2.4 times its design
 _GROWTH = 4  # a larger design may still be this many times its data, which did fit in memory
 LARGE = 10_000_000  # 80 MB; less is not worth asking the system about
 _MAX_CONSTANT_VALUES = 50_000_000  # five of the longest ranges: enough for any subset of rows
@@ -18,18 +18,21 @@ _VALUES_A_LABEL = 200  # a label takes about as long to make as this many number
 _ARGUMENT_COLUMNS = 200  # one call may hold this many whole columns at once, however long
 
 
-def check_size(what: str, n: int, width: int, given: int = 0) -> None:
-    """Refuse n x width values, unless they are few beside the `given` columns of data."""
+def check_size(what: str, n: int, width: int, given: int = 0, copies: int = 1) -> None:
+    """Refuse n x width values, unless they are few beside the `given` columns of data.
+
+    Below the limit, memory must have room for so many `copies` of them.
+    """
     if n * width <= LARGE or width <= _GROWTH * given:
         return
     size = f"{what} would have {n:,} rows and {width:,} columns"
     if n * width > MAX_VALUES:
         raise InputError(f"{size}, past the limit of {MAX_VALUES:,} values.")
     try:
-        np.empty(_COPIES * n * width)  # only reserved, so it takes no time and no memory
+        np.empty(copies * n * width)  # only reserved, so it takes no time and no memory
     except MemoryError:
         raise InputError(
-            f"{size}. A fit needs about {_COPIES * n * width * 8 / 1e9:.1f} GB for that, which is "
+            f"{size}. The work needs about {copies * n * width * 8 / 1e9:.1f} GB, which is "
             "past the limit of this process's memory. Use fewer columns or rows."
         ) from None
 
