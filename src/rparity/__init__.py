@@ -50,7 +50,9 @@ if TYPE_CHECKING:
     from rparity.models.loess.results import LoessFit as LoessFit
     from rparity.models.splines.fitting import smooth_spline as smooth_spline
     from rparity.models.splines.results import SmoothSplineFit as SmoothSplineFit
+    from rparity.r_packages import caret as caret
     from rparity.r_packages import rms as rms
+    from rparity.r_packages import rsample as rsample
     from rparity.r_packages.boot.boot import boot as boot
     from rparity.r_packages.boot.boot_ci import boot_ci as boot_ci
     from rparity.r_packages.boot.cv_glm import CVResult as CVResult
@@ -101,10 +103,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "caret": "r_packages.caret",
     "datasets": "data.datasets",
     "losses": "validation.losses",
     "metrics": "validation.metrics",
     "rms": "r_packages.rms",
+    "rsample": "r_packages.rsample",
     "testing": "testing",
 }
 _NAMES = {
