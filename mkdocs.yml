@@ -23,19 +23,40 @@ plugins:
             filters: ["!^_"]
 nav:
   - index.md
-  - migrating.md
-  - my-number-differs.md
-  - differences.md
-  - regression-testing.md
-  - formulas.md
-  - glm.md
-  - loess.md
-  - assessing.md
-  - which-estimate.md
-  - random-numbers.md
-  - data.md
-  - command-line.md
-  - lectures.md
-  - performance.md
-  - api.md
-  - architecture.md
+  - Tutorials:
+      - tutorial-clinical.md
+      - tutorial-actuarial.md
+      - lectures.md
+  - Fit and check:
+      - data.md
+      - formulas.md
+      - glm.md
+      - inference.md
+      - loess.md
+      - smoothers.md
+  - Choose a model:
+      - choosing-variables.md
+      - glmnet.md
+  - Estimate the error:
+      - which-estimate.md
+      - assessing.md
+      - bootstrap.md
+      - rms.md
+      - caret.md
+  - Migrate from R:
+      - migrating.md
+      - random-numbers.md
+      - my-number-differs.md
+      - differences.md
+      - regression-testing.md
+  - Reference:
+      - api.md
+      - command-line.md
+      - performance.md
+  - For maintainers:
+      - architecture.md
+      - methods-formulas.md
+      - methods-glm.md
+      - methods-loess.md
+      - methods-selection.md
+      - methods-glmnet.md
