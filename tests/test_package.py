@@ -1,6 +1,7 @@
 """The package as a whole: its names, its start-up cost and its layers."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,16 @@ LAYERS = [
 
 def test_every_public_name_resolves():
     assert [name for name in rp.__all__ if getattr(rp, name) is None] == []
+
+
+def test_every_public_function_answers_an_unknown_keyword_and_has_help():
+    for name in rp.__all__:
+        if inspect.isfunction(function := getattr(rp, name)):
+            kinds = {each.kind for each in inspect.signature(function).parameters.values()}
+            assert "See Also" in function.__doc__, name
+            if inspect.Parameter.VAR_KEYWORD not in kinds:
+                with pytest.raises(rp.InputTypeError, match="no argument 'unheard_of'"):
+                    function(unheard_of=1)
 
 
 @pytest.mark.parametrize(

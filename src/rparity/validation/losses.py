@@ -21,7 +21,7 @@ from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, as_floats, chunks
 from rparity.errors import InputError, InputTypeError, one_of, real_number
-from rparity.models.glm.arguments import as_family
+from rparity.models.glm.arguments import FamilyArgument, as_family
 from rparity.portable import Portable
 from rparity.progress import progress
 from rparity.validation.metrics import Metric, built_in
@@ -266,21 +266,48 @@ BY_NAME = {loss.name: loss for loss in (squared, absolute, zero_one, deviance)}
 
 
 def asymmetric_absolute(over: float, under: float) -> Loss:
-    """The absolute error, times `over` where the prediction is too high and `under` where low."""
+    """The absolute error, times `over` where the prediction is too high and `under` where low.
+
+    Returns
+    -------
+    Loss
+
+    See Also
+    --------
+    asymmetric_binary : Unequal costs for two classes.
+    """
     over, under = checked_cost("over", over), checked_cost("under", under)
     return _Absolute(f"asymmetric_absolute({over:g}, {under:g})", over, under)
 
 
 def asymmetric_binary(omission: float, commission: float, *, threshold: float = 0.5) -> Loss:
-    """`omission` for a missed 1 and `commission` for a false 1, predicted above `threshold`."""
+    """`omission` for a missed 1 and `commission` for a false 1, predicted above `threshold`.
+
+    Returns
+    -------
+    Loss
+
+    See Also
+    --------
+    rparity.threshold_curve : This loss at every threshold.
+    """
     costs = checked_cost("omission", omission), checked_cost("commission", commission)
     cut = "" if real_number("threshold", threshold) == 0.5 else f", threshold={threshold:g}"
     name = f"asymmetric_binary({costs[0]:g}, {costs[1]:g}{cut})"
     return Misclassification(name, *costs, threshold)
 
 
-def deviance_of(family: Any) -> Loss:
-    """The unit deviance of one family, such as `"poisson"`, whatever the model's own is."""
+def deviance_of(family: FamilyArgument) -> Loss:
+    """The unit deviance of one family, such as `"poisson"`, whatever the model's own is.
+
+    Returns
+    -------
+    Loss
+
+    See Also
+    --------
+    deviance : The deviance of the model's own family.
+    """
     return _Deviance("deviance", as_family(family))
 
 

@@ -184,6 +184,10 @@ def custom(
     -------
     Metric
 
+    See Also
+    --------
+    rparity.tune : Chooses by a metric.
+
     Examples
     --------
     >>> import rparity as rp
