@@ -267,3 +267,40 @@ def test_warnings(auto, formula, arguments, message):
 def test_refusals(auto, formula, arguments, message):
     with pytest.raises(rp.RparityError, match=message):
         train(formula, auto, **{"method": "glm", "tr_control": CV, **arguments})
+
+
+def test_every_lambda_of_a_poisson_path_is_scored_on_the_response_scale(auto):
+    def rmse(lambdas):
+        options = {"family": "poisson", "tune_grid": {"alpha": 1, "lambda": lambdas}, "seed": 1}
+        fit = train("cylinders ~ weight + year", auto, method="glmnet", tr_control=CV, **options)
+        return fit.results.RMSE[0]
+
+    assert rmse([0.01, 0.5]) == pytest.approx(rmse([0.01]))
+    assert rmse([0.01]) < auto.cylinders.std()
+
+
+@pytest.mark.parametrize(
+    ("options", "chosen"),
+    [({"method": "glm"}, "b"), ({"method": "glmnet", "tune_grid": {"alpha": 1, "lambda": 9}}, "a")],
+)
+def test_a_probability_of_one_half_has_a_fixed_class(options, chosen):
+    y = pd.Categorical(list("abab" * 6 + "aaabbbbbaa"), ["a", "unused", "b"])
+    data = pd.DataFrame({"y": y, "x": [0] * 24 + [1] * 5 + [2] * 5})
+    fit = train("y ~ factor(x)", data, tr_control=train_control("none"), **options)
+    assert set(fit.predict(data[:24])) == {chosen}
+
+
+def test_the_copies_of_a_row_in_a_subset_stay_in_one_fold(auto):
+    control = train_control("cv", 4, save_predictions=True)
+    subset = np.arange(40).repeat(2)
+    pred = train("mpg ~ weight", auto, method="lm", subset=subset, tr_control=control, seed=1).pred
+    assert (pred.groupby("rowIndex").Resample.agg(["size", "nunique"]) == [2, 1]).all(axis=None)
+
+
+def test_a_fit_that_fails_names_its_split(auto):
+    data = auto.assign(rare=np.arange(len(auto)) < 2)
+    with (
+        warnings.catch_warnings(action="ignore", category=rp.RparityWarning),
+        pytest.raises(rp.FitError, match="split Fold"),
+    ):
+        train("rare ~ weight + year", data, method="glmnet", tr_control=CV, seed=1)
