@@ -32,9 +32,9 @@ def check(case):
     scope = {name: case[name] for name in ("lower", "upper") if case.get(name)} or None
     options = {name: case[name] for name in ("direction", "k", "steps", "scale")}
     with contextlib.redirect_stdout(printed):
-        found = rp.step(first_fit(case), scope, **options, trace=True)
+        rp.step(first_fit(case), scope, **options, trace=True)
     # Without a trace, the moves that are sure to lose are not fitted.
-    assert rp.step(first_fit(case), scope, **options).best_fit.formula == want["formula"]
+    found = rp.step(first_fit(case), scope, **options)
     assert list(found.table["Step"]) == np.atleast_1d(want["moves"]).tolist()
     assert found.best_fit.formula == want["formula"]
     if len(found.table) > 1:  # R calls the criterion Cp only once it has taken a step.

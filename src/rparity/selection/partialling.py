@@ -15,6 +15,10 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray
 from rparity.models.glm.least_squares import triangle_of
 
+#: An update is trusted while the other columns leave this share of each column unspanned. Its
+#: error is about 1e-16 over that share, and R aliases no column above 1e-7, in any order.
+LEAST_INDEPENDENCE = 1e-5
+
 
 def scaled_triangle(
     x: FloatArray, y: FloatArray, weights: FloatArray | None
@@ -77,3 +81,14 @@ class Partialled:
             return self.inside
         inverse, singular = dtrtri(self.inside)
         return np.full(inverse.shape, np.inf) if singular else np.triu(inverse)
+
+
+def factored(triangle: FloatArray, columns: list[int]) -> tuple[Partialled, FloatArray, float]:
+    """A model, its inverse, and the least share of a column that the others leave unspanned."""
+    if len(columns) >= len(triangle):
+        return Partialled.of(triangle, []), np.zeros((0, 0)), 0.0
+    model = Partialled.of(triangle, columns)
+    inverse = model.inverse()
+    with np.errstate(all="ignore"):
+        longest = float(np.vecdot(inverse, inverse).max(initial=1.0))
+    return model, inverse, longest**-0.5 if longest == longest else 0.0

@@ -14,19 +14,15 @@ from rparity.arrays import FloatArray, IntArray, chunks
 from rparity.models.contract import BLOCK_ELEMENTS
 from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.models.glm.least_squares import drop_aliased, solve_triangle, triangle_of
-from rparity.models.glm.many_fits import ManyFits
+from rparity.models.glm.many_fits import GLMSolution, ManyFits
 from rparity.models.glm.solver import GLMSolver
 from rparity.models.glm.specification import GLMSpecification
 from rparity.models.glm.theta import ThetaFits, ThetaSolver
-from rparity.selection.partialling import Partialled, scaled_triangle
+from rparity.selection.partialling import LEAST_INDEPENDENCE, Partialled, factored, scaled_triangle
+from rparity.selection.stepwise.bounds import change_bounds
 
 #: Positions among the design's columns, in the order of the model's own matrix.
 Columns = list[int]
-#: An update is trusted while the other columns leave this share of each column unspanned. Its
-#: error is about 1e-16 over that share, and R aliases no column above 1e-7, in any order.
-_LEAST_INDEPENDENCE = 1e-5
-#: R stops within about `epsilon` of the least deviance. This allows for 10,000 times as much.
-_SHORT_OF_OPTIMUM = 1e4
 
 
 class Scores(NamedTuple):
@@ -63,7 +59,7 @@ class LeastSquaresNeighbours:
 
     def fit(self, columns: Columns) -> Fitted:
         model, _, independence = self._factor(columns)
-        if independence >= _LEAST_INDEPENDENCE:
+        if independence >= LEAST_INDEPENDENCE:
             return Fitted(model.rss, len(columns))
         return Fitted(*self._refit(columns))
 
@@ -74,10 +70,10 @@ class LeastSquaresNeighbours:
         coefficients[kept] = (found / self._lengths[columns])[kept]
         return coefficients
 
-    def dropping(self, columns: Columns, groups: Sequence[Columns], bearable: float) -> Scores:
-        """The model of `columns`, and then that model without each group, bearable or not."""
+    def dropping(self, columns: Columns, groups: Sequence[Columns]) -> Scores:
+        """The model of `columns`, and then that model without each group."""
         model, inverse, independence = self._factor(columns)
-        if independence < _LEAST_INDEPENDENCE:
+        if independence < LEAST_INDEPENDENCE:
             return self._refits([columns, *(_without(columns, group) for group in groups)])
         place, response = {column: i for i, column in enumerate(columns)}, model.fitted[:, -1]
         directions = inverse[[place[group[0]] for group in groups]]
@@ -94,28 +90,28 @@ class LeastSquaresNeighbours:
         own, sizes = self.fit(columns), [0, *map(len, groups)]
         deviances, ranks = np.full(len(sizes), own.deviance), len(columns) + np.array(sizes)
         ranks[0], shares = own.rank, np.zeros(len(groups))
-        if (independence := self._factor(columns)[2]) >= _LEAST_INDEPENDENCE:
+        if (independence := self._factor(columns)[2]) >= LEAST_INDEPENDENCE:
             left = Partialled.of(self._triangle, columns, [*chain.from_iterable(groups)]).residuals
             starts, response = list(accumulate(sizes)), left[:, -1]
             firsts = left[:, starts[:-1]].T
             squares = np.vecdot(firsts, firsts)
-            slopes = (firsts @ response) / np.maximum(squares, _LEAST_INDEPENDENCE**2)
+            slopes = (firsts @ response) / np.maximum(squares, LEAST_INDEPENDENCE**2)
             # Subtracting the gain instead would lose digits where a column explains nearly all.
             residuals = response - slopes[:, None] * firsts
             deviances[1:], shares = np.vecdot(residuals, residuals), np.sqrt(squares)
             for j, group in enumerate(groups):
                 if len(group) > 1:
-                    joined, _, shares[j] = _factor(left, list(range(starts[j], starts[j + 1])))
+                    joined, _, shares[j] = factored(left, list(range(starts[j], starts[j + 1])))
                     deviances[j + 1] = joined.rss
         # A newcomer that keeps a share s lowers no member's share by more than about that factor.
-        for j in np.flatnonzero(shares * independence < _LEAST_INDEPENDENCE).tolist():
+        for j in np.flatnonzero(shares * independence < LEAST_INDEPENDENCE).tolist():
             members = {*columns, *groups[j]}
             deviances[j + 1], ranks[j + 1] = self._refit([c for c in order if c in members])
         return Scores(deviances, ranks)
 
     def _factor(self, columns: Columns) -> tuple[Partialled, FloatArray, float]:
         if self._factored is None or self._factored[0] != columns:
-            self._factored = columns, *_factor(self._triangle, columns)
+            self._factored = columns, *factored(self._triangle, columns)
         return self._factored[1:]
 
     def _refit(self, columns: Columns) -> tuple[float, int]:
@@ -129,17 +125,6 @@ class LeastSquaresNeighbours:
 
     def _triangle_of(self, columns: Columns) -> FloatArray:
         return triangle_of(self._triangle[:, [*columns, -1]], None)
-
-
-def _factor(triangle: FloatArray, columns: Columns) -> tuple[Partialled, FloatArray, float]:
-    """A model, its inverse, and the least share of a column that the others leave unspanned."""
-    if len(columns) >= len(triangle):
-        return Partialled.of(triangle, []), np.zeros((0, 0)), 0.0
-    model = Partialled.of(triangle, columns)
-    inverse = model.inverse()
-    with np.errstate(all="ignore"):
-        longest = float(np.vecdot(inverse, inverse).max(initial=1.0))
-    return model, inverse, longest**-0.5 if longest == longest else 0.0
 
 
 def _without(columns: Columns, group: Columns) -> Columns:
@@ -157,9 +142,8 @@ class IteratedNeighbours:
         self._known: dict[frozenset[int], tuple[float, int]] = {}
         #: The last batches, of drops and of additions. The next model is one of their fits.
         self._recent = deque[tuple[list[frozenset[int]], ManyFits]](maxlen=2)
-        #: For a term, by its first column, the last model that was fitted without it.
-        self._last_without: dict[int, frozenset[int]] = {}
-        self._all_converged = True
+        #: The columns and solution of the model that the search is at.
+        self._current: tuple[Columns, GLMSolution] | None = None
         #: An empty cell's column is aliased in every model, and would break up each batch.
         self._empty = frozenset(np.flatnonzero(~solver.x.any(axis=0)).tolist())
 
@@ -184,46 +168,49 @@ class IteratedNeighbours:
         vars(solver)["solution"] = solution
         own = GLMStatistics(self._specification, solver)
         self._known[frozenset(columns)] = own.deviance, own.rank
-        self._all_converged &= own.converged
+        self._current = columns, solution
         return Fitted(own.deviance, own.rank, own.aic, own.dispersion, solution.coefficients)
 
-    def dropping(self, columns: Columns, groups: Sequence[Columns], bearable: float) -> Scores:
-        """The model of `columns`, and then that model without each group.
+    def moving(
+        self, columns: Columns, groups: Sequence[Columns], adds: bool, price: float | None
+    ) -> Scores:
+        """The model of `columns`, and then that model with each group, or without it.
 
-        A drop that is sure to raise the deviance by over `bearable` a column is not fitted, and
-        has a lower bound for its deviance.
+        Given the `price` of a column in deviance, a move that is sure to lose to another, or to
+        staying, is not fitted. It has the least deviance that it could reach.
         """
-        own = frozenset(columns)
-        deviance, rank = self._known.get(own, (np.nan, 0))
-        models = [own.difference(group) for group in groups]
-        floors = np.array([self._floor(*each) for each in zip(groups, models, strict=True)])
-        sizes = np.array([len(group) for group in groups])
-        hopeless = (floors - deviance > bearable * sizes) & (rank == len(columns))
-        tried = np.flatnonzero(~hopeless).tolist()
-        self._last_without.update((groups[j][0], models[j]) for j in tried)
-        scores = Scores(np.append(deviance, floors), rank - np.append(0, sizes))
-        at = [0, *(j + 1 for j in tried)]
-        scores.deviances[at], scores.ranks[at], _ = self._scores([own, *(models[j] for j in tried)])
+        own, sign = frozenset(columns), 1 if adds else -1
+        models = [own, *(own.symmetric_difference(group) for group in groups)]
+        family, current = self._specification.family, self._current
+        if (
+            price is None
+            or current is None
+            or frozenset(current[0]) != own
+            or not family.is_canonical
+        ):
+            return self._scores(models)
+        (deviance, rank), (order, solution) = self._known[own], current
+        filled = [i for i, column in enumerate(order) if column not in self._empty]
+        groups = [[column for column in group if column not in self._empty] for group in groups]
+        fit = solution.mean, solution.coefficients[filled], [order[i] for i in filled]
+        least, most = change_bounds(self._solver, *fit, groups, adds)
+        lowest, highest = (-most, -least) if adds else (least, most)
+        df = sign * np.array(list(map(len, groups)))
+        scores = Scores(deviance + np.append(0, lowest), rank + np.append(0, df))
+        at_best, to_beat = lowest + price * df, min(0, (highest + price * df).min())
+        # R's iteration can end above the optimum, so what the first fits reach sets the bar again.
+        for _round in range(2):
+            at = np.flatnonzero(np.append(True, at_best <= to_beat))
+            scores.deviances[at], scores.ranks[at], _ = self._scores([models[j] for j in at])
+            reached = scores.deviances[at] - deviance + price * (scores.ranks[at] - rank)
+            to_beat = reached.min()
         return scores
-
-    def adding(self, columns: Columns, groups: Sequence[Columns], order: Columns) -> Scores:
-        """The model of `columns`, and then that model with each group."""
-        return self._scores([frozenset(columns + group) for group in [[], *groups]])
 
     def estimating_theta(self, models: Sequence[Columns], init_theta: float | None) -> Scores:
         """Negative binomial fits, each with its own theta."""
         assert isinstance(self._solver, ThetaSolver)
         solver = replace(self._solver, init_theta=init_theta)
         return self._batch(solver, list(map(frozenset, models)))
-
-    def _floor(self, group: Columns, model: frozenset[int]) -> float:
-        """No model fits better than one that holds it, if that fit was at its only optimum."""
-        larger = self._last_without.get(group[0])
-        is_sure = self._all_converged and self._specification.family.is_canonical
-        if larger is None or not (is_sure and model <= larger):
-            return -np.inf
-        deviance = self._known[larger][0]
-        return deviance - _SHORT_OF_OPTIMUM * self._solver.control.epsilon * (deviance + 1)
 
     def _recent_fit(self, columns: Columns) -> tuple[ManyFits, int] | None:
         """A batch has its columns in the design's order, which matters if any is aliased."""
@@ -250,7 +237,6 @@ class IteratedNeighbours:
             deviances[part], ranks[part] = fits.deviance, fits.rank
             if isinstance(fits, ThetaFits):
                 log_liks[part] = np.where(fits.failed, np.nan, fits.log_lik)
-            self._all_converged &= bool(fits.converged.all())
             self._warnings.update(fits.warnings)
             self._recent.append((models[part], fits))
         return Scores(deviances, ranks, log_liks)

@@ -129,11 +129,8 @@ class StepwiseSearch:
     ) -> Options:
         moves, own = [Move(adds, term) for term in terms], at.fitted
         if own.theta is None:
-            if adds:
-                deviances, ranks, _ = training.adding(at.model, terms)
-            else:
-                bearable = np.inf if self.scores_all else self.k * (self.scale or own.dispersion)
-                deviances, ranks, _ = training.dropping(at.model, terms, bearable)
+            price = None if self.scores_all else self.k * (self.scale or own.dispersion)
+            deviances, ranks, _ = training.moving(at.model, terms, adds, price)
             aic = candidate_aic(
                 self.kind, deviances, ranks, training.n, self.k, self.scale, own.dispersion, at.aic
             )

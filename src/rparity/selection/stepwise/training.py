@@ -72,21 +72,21 @@ class TrainingSet:
         log_lik = log_likelihood(family, response, response.y, fitted.deviance, np.nan)
         return 2 * (parameter_count(family, fitted.rank) - log_lik)
 
-    def dropping(self, model: TermList, terms: Sequence[Term], bearable: float) -> Scores:
-        """As R's `drop1`: the model, then its own columns without those of each term.
+    def moving(
+        self, model: TermList, terms: Sequence[Term], adds: bool, price: float | None
+    ) -> Scores:
+        """The model, and then the model with or without each term, coded as `add1` and `drop1` do.
 
-        A deviance that rises by more than `bearable` a column may be only a lower bound.
+        Given the `price` of a column, the deviance of a move that loses may be only a lower bound.
         """
-        design = self._design(model)
-        columns = design.columns(model.terms)
-        return design.neighbours.dropping(columns, design.groups(terms), bearable)
-
-    def adding(self, model: TermList, terms: Sequence[Term]) -> Scores:
-        """As R's `add1`: the same with each term, all coded as in the formula that has them all."""
-        widest = model.after([Move(True, term) for term in terms])
+        widest = model.after([Move(True, term) for term in terms]) if adds else model
         design = self._design(widest)
-        columns, order = design.columns(model.terms), design.columns(widest.terms)
-        return design.neighbours.adding(columns, design.groups(terms), order)
+        columns, groups, fits = design.columns(model.terms), design.groups(terms), design.neighbours
+        if isinstance(fits, IteratedNeighbours):
+            return fits.moving(columns, groups, adds, price)
+        if adds:
+            return fits.adding(columns, groups, design.columns(widest.terms))
+        return fits.dropping(columns, groups)
 
     def estimating_theta(self, models: Sequence[TermList], init_theta: float | None) -> Scores:
         """As MASS's `stepAIC` for `glm.nb`: each formula is fitted afresh, in its own coding."""
