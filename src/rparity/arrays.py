@@ -25,9 +25,13 @@ def read_only(values: _Array) -> _Array:
 
 def chunks(total: int, size: int) -> Iterator[slice]:
     """Consecutive slices of at most `size` items (and at least one) that cover `total` items."""
-    size = max(size, 1)
-    for start in range(0, total, size):
-        yield slice(start, min(start + size, total))
+    return chunks_of(slice(0, total), size)
+
+
+def chunks_of(whole: slice, size: int) -> Iterator[slice]:
+    """The same for the items of a slice."""
+    for start in range(whole.start, whole.stop, size := max(size, 1)):
+        yield slice(start, min(start + size, whole.stop))
 
 
 def unmasked(values: Any) -> Any:

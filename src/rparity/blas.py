@@ -1,27 +1,64 @@
-"""Keeping BLAS to one thread where a job is thousands of small products."""
+"""Keeping BLAS to one thread, so that its sums have one order and `threads` has the cores."""
 
+import os
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-# The limit is the whole process's, so one caller at a time sets it, and the same one lifts it.
-_owner = threading.Lock()
+
+class _OneThread:
+    """The limit is the whole process's, so it lasts from the first entry to the last exit."""
+
+    def __init__(self) -> None:
+        self._lock, self._entries = threading.Lock(), 0
+        #: Each library that is being held, by its path, with the number of threads that it had.
+        self._held: dict[str, tuple[Any, int]] = {}
+
+    def __enter__(self) -> None:
+        libraries = _libraries("scipy.linalg" in sys.modules)
+        with self._lock:
+            for library in libraries:
+                if library.filepath not in self._held:
+                    self._held[library.filepath] = library, library.num_threads
+                    library.set_num_threads(1)
+            self._entries += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._entries = max(self._entries - 1, 0)
+            if not self._entries:
+                self._lift()
+
+    def users_limit(self) -> int | None:
+        """Inside the block: the fewest threads that a library had before, if any is known."""
+        with self._lock:
+            return min((count for _, count in self._held.values() if count), default=None)
+
+    def _lift(self) -> None:
+        for library, count in self._held.values():
+            library.set_num_threads(count)
+        self._held.clear()
+
+    def _after_fork(self) -> None:
+        """The threads that would have lifted the limit do not exist in the child."""
+        self._lock, self._entries = threading.Lock(), 0
+        self._lift()
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads gain little on a small product, and on a busy machine each one waits for a core."""
-    with ExitStack() as stack:
-        if _owner.acquire(blocking=False):
-            stack.callback(_owner.release)
-            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
-        yield
+_limit = _OneThread()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_limit._after_fork)
+
+
+def one_thread() -> _OneThread:
+    """A context manager. BLAS's threads gain little on our products, and change their last bits."""
+    return _limit
 
 
 @cache
-def _controller() -> Any:
+def _libraries(with_scipy: bool) -> list[Any]:
+    """The BLAS libraries that are loaded. SciPy brings its own, so they are sought again then."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
+from rparity.threads import stop_if_abandoned
+
 QUIET_SECONDS = 1.0
 
 _inside_run = ContextVar("inside_run", default=False)
@@ -19,6 +21,7 @@ def progress(total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
 
     def advance(steps: int) -> None:
         nonlocal done, bar
+        stop_if_abandoned()
         done += steps
         if bar is not None:
             bar.update(steps)

@@ -254,6 +254,14 @@ class Model:
         """
         return 1
 
+    def blocks_at_once(self) -> int:
+        """How many blocks may be answered at the same time, on threads. 0 keeps off threads.
+
+        Allow it only if `predict_splits` changes nothing shared, draws from no shared stream and
+        returns its warnings, and if it spends its time in NumPy or in code that releases the GIL.
+        """
+        return 0
+
     def shares_work_with(self, other: Model) -> bool:
         """Whether `predict_together` is faster for the two than asking each alone."""
         return False

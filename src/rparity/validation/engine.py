@@ -1,4 +1,4 @@
-"""The one loop over splits: blocks of bounded memory, progress, and joblib's workers."""
+"""The one loop over splits: blocks of bounded memory, progress, threads and joblib's workers."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, starmap
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from rparity import threads
 from rparity.arrays import chunks
 from rparity.data.splits import Splits
 from rparity.errors import InputError, warn
@@ -20,7 +21,8 @@ from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wan
 from rparity.progress import progress
 
 Score = TypeVar("Score")
-#: Applies the loss to one model's predictions for a block. It runs where the model does.
+#: Applies the loss to one model's predictions for a block. It may be a user's code, so it runs on
+#: the calling thread, or on the worker that was asked for.
 Scorer = Callable[[Model, Splits, SplitPredictions], Score]
 
 
@@ -116,8 +118,9 @@ def walk(
 ) -> Generator[Scored[Score], None, None]:
     """Yield each model's score for each block of splits, in order, and keep nothing.
 
-    `pieces` is read no further ahead than a block needs, so a plan that draws as it goes shares
-    the stream with a callback as in R. Blocks do not depend on `n_jobs`, and nor do results.
+    For a model that keeps off threads, `pieces` is read no further ahead than a block needs, so a
+    plan that draws as it goes shares the stream with a callback as in R. Blocks depend neither on
+    `n_jobs` nor on the threads, and nor do results.
     """
     sizes = [model.splits_per_block(wanted, one_row_each) for model in models]
     teams = _teams(models)
@@ -133,15 +136,20 @@ def walk(
                     splits = block if len(block) <= limit else block[part]
                     yield _Task(team, members, splits, wanted, scorer)
 
-    with progress(total and total * len(models), "fit") as advance:
-        for results in _execute(tasks(), n_jobs):
+    at_once = min(model.blocks_at_once() for model in models)
+    with (
+        threads.alone(n_jobs == 1),
+        progress(total and total * len(models), "fit") as advance,
+        closing(_execute(tasks(), n_jobs, at_once)) as blocks,
+    ):
+        for results in blocks:
             yield from results
             advance(results[0].splits * len(results))
 
 
 def uses_workers(n_jobs: int | None) -> bool:
     """Whether `n_jobs`, or joblib's `parallel_config` if it is None, asks for several workers."""
-    if n_jobs is None and "joblib" not in sys.modules:
+    if n_jobs is None and ("joblib" not in sys.modules or threads.is_alone()):
         return False
     if n_jobs is not None and (not isinstance(n_jobs, numbers.Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of workers, or -1 for all; got {n_jobs!r}.")
@@ -163,12 +171,17 @@ class _Task(Generic[Score]):
     scorer: Scorer[Score]
 
     def perform(self) -> list[Scored[Score]]:
+        return self.score(self.predict())
+
+    def predict(self) -> list[SplitPredictions]:
         splits, first = self.splits, self.models[0]
         if splits.responses is None:
-            answers = type(first).predict_together(self.models, splits, self.wanted)
-        else:
-            fits = (model.fit_responses(splits.responses) for model in self.models)
-            answers = [SplitPredictions(np.zeros(0), fitted) for fitted in fits]
+            return type(first).predict_together(self.models, splits, self.wanted)
+        fits = (model.fit_responses(splits.responses) for model in self.models)
+        return [SplitPredictions(np.zeros(0), fitted) for fitted in fits]
+
+    def score(self, answers: Sequence[SplitPredictions]) -> list[Scored[Score]]:
+        splits = self.splits
         return [
             Scored(
                 position,
@@ -182,15 +195,27 @@ class _Task(Generic[Score]):
         ]
 
 
-def _execute(tasks: Iterable[_Task[Score]], n_jobs: int | None) -> Iterable[list[Scored[Score]]]:
-    if not uses_workers(n_jobs):
-        return map(_Task.perform, tasks)
+def _execute(
+    tasks: Iterator[_Task[Score]], n_jobs: int | None, at_once: int
+) -> Generator[list[Scored[Score]], None, None]:
+    if uses_workers(n_jobs):
+        yield from _execute_on_workers(tasks, n_jobs)
+    elif at_once:
+        with closing(threads.spread(lambda task: (task, task.predict()), tasks, at_once)) as done:
+            yield from starmap(_Task.score, done)
+    else:
+        yield from map(_Task.perform, tasks)
+
+
+def _execute_on_workers(
+    tasks: Iterator[_Task[Score]], n_jobs: int | None
+) -> Iterable[list[Scored[Score]]]:
     from joblib import Parallel, delayed
 
     try:
         parallel = Parallel(n_jobs, return_as="generator")
     except ValueError:
-        return _execute_in_rounds(iter(tasks), n_jobs)
+        return _execute_in_rounds(tasks, n_jobs)
     return parallel(delayed(_perform_on_worker)(task) for task in tasks)
 
 

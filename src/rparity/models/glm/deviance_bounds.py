@@ -11,7 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
+from rparity import threads
+from rparity.arrays import BoolArray, FloatArray, IntArray, chunks_of
 from rparity.models.glm.irls import GLMControl, IRLSResult, StoppingRule
 from rparity.models.glm.irls_batch import GLMObservations
 
@@ -56,9 +57,18 @@ class PilotFit:
 
     def bounds(self, counts: FloatArray) -> StoppingRule:
         """The rule for fits with these counts, from their deviances and gradients at `point`."""
-        gradient = np.zeros((len(counts), len(self.point)))
-        for rows in chunks(len(self.columns), 2048):
-            gradient += counts[:, rows] @ (self.columns[rows] * self.slopes[rows, None])
+        fits, (n, p) = len(counts), self.columns.shape
+
+        def gradient_on(stretch: slice) -> FloatArray:
+            gradient = np.zeros((fits, p))
+            for rows in chunks_of(stretch, 2048):
+                if fits < p:
+                    gradient += (counts[:, rows] * self.slopes[rows]) @ self.columns[rows]
+                else:
+                    gradient += counts[:, rows] @ (self.columns[rows] * self.slopes[rows, None])
+            return gradient
+
+        gradient = threads.total(gradient_on, threads.stretches(n, p + fits))
         return partial(self._judge, counts @ self.deviances, gradient)
 
     def _judge(

@@ -6,14 +6,14 @@ docs/methods-glm.md derives each route and its accuracy test.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from rparity import threads
 from rparity.arrays import BoolArray, FloatArray, chunks
 from rparity.data.splits import Splits
 from rparity.models.glm.irls_steps import GramSteps
-from rparity.models.glm.least_squares import TILE_ELEMENTS, OrthonormalBasis, gram_of, solve_grams
+from rparity.models.glm.least_squares import TILE_ELEMENTS, OrthonormalBasis, gram_of, product_cost, solve_grams
 
 #: A change is found to about 1e-16 over the share that the training rows leave of the weakest
 #: direction, and over the root of their share of the response's squares: to 1e-8 at these limits.
@@ -75,7 +75,7 @@ class Downdater:
         total, cross, gram = self._unweighted_sums
         return (total + np.vecdot(changes @ gram - 2 * cross, changes)) / len(self.residuals)
 
-    @cached_property
+    @threads.cached_property
     def _unweighted_sums(self) -> tuple[float, FloatArray, FloatArray]:
         columns, residuals = self.basis.columns, self.residuals
         total = float(residuals @ residuals)
@@ -110,7 +110,8 @@ class Downdater:
             np.empty(len(splits), dtype=bool),
         )
         per_split = max(int(sizes.max()), rank, 1) * max(rank, 1)
-        for part in chunks(len(splits), 4 * TILE_ELEMENTS // per_split):
+
+        def fill(part: slice) -> None:
             # Pad the splits to one length with rows of weight 0, to treat them as one array.
             listed = slice(splits.test_bounds[part.start], splits.test_bounds[part.stop])
             real = np.arange(sizes[part].max()) < sizes[part, None]
@@ -129,6 +130,10 @@ class Downdater:
             trusted &= 1 - np.vecdot(self.shares.take(rows), real) > _LEAST_OF_THE_RESPONSE
             updates.coefficients[part], updates.trusted[part] = changes, trusted
             updates.held_out[listed] = (columns @ changes[..., None])[real, 0]
+
+        cost = (len(splits.test_rows) + rank * len(splits)) * product_cost(rank)
+        most = threads.room_for(4 * per_split) if threads.repays(cost) else 1
+        threads.for_each(fill, chunks(len(splits), 4 * TILE_ELEMENTS // per_split), most)
         return updates
 
     def _from_counts(self, splits: Splits) -> Downdates:

@@ -63,6 +63,11 @@ class Family:
         return (self.distribution, self.link.name) == ("gaussian", "identity")
 
     @property
+    def is_users(self) -> bool:
+        """Whether it calls a family or a link that the user wrote."""
+        return self.distribution == "other" or self.link.given is not None
+
+    @property
     def is_canonical(self) -> bool:
         """Whether the deviance is convex over all coefficients, and R's steps are Newton's."""
         return (self.distribution, self.link.name) in (("binomial", "logit"), ("poisson", "log"))

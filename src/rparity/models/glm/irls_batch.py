@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
+from rparity import threads
+from rparity.arrays import BoolArray, FloatArray, IntArray, chunks_of
 from rparity.models.glm.family import Family
 from rparity.models.glm.irls_steps import IRLSSteps
-from rparity.models.glm.least_squares import TILE_ELEMENTS
+from rparity.models.glm.least_squares import TILE_ELEMENTS, product_cost
+
+#: About how many nanoseconds a row of a fit takes, apart from its products with the columns.
+_ROW_COST = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,13 @@ class IRLSState:
         self.in_bounds[which], self.deviance[which] = other.in_bounds, other.deviance
         self.sums[which] = other.sums
 
+    def __iadd__(self, other: IRLSState) -> IRLSState:
+        """Take in the same fits' state on other rows."""
+        self.in_bounds[:] &= other.in_bounds
+        self.deviance[:] += other.deviance
+        self.sums[:] += other.sums
+        return self
+
 
 @dataclass(frozen=True, eq=False)
 class FitBatch:
@@ -70,9 +82,19 @@ class FitBatch:
         own: dict[str, Any] = {k: v[which] for k, v in vars(self).items() if hasattr(v, "ndim")}
         return FitBatch(self.observations.of_fits(which), **own)
 
-    def tiles(self, fits: int) -> Iterator[slice]:
-        """The tiles of rows in which to evaluate this many fits."""
-        return chunks(self.counts.shape[1], max(128, TILE_ELEMENTS // fits))
+    @property
+    def most_threads(self) -> int:
+        """A family or link that the user wrote stays on the calling thread."""
+        return 1 if self.observations.family.is_users else threads.MOST_THREADS
+
+    def stretches(self, fits: int, p: int) -> list[slice]:
+        """The stretches of rows that threads take, for Gram matrices of p columns (or 0)."""
+        cost = fits * (_ROW_COST + product_cost(p) / 2) + product_cost(p)
+        return threads.stretches(self.counts.shape[1], cost, shortest=max(256, 2 * p))
+
+    def tiles(self, fits: int, stretch: slice) -> Iterator[slice]:
+        """The tiles of a stretch of rows in which to evaluate this many fits."""
+        return chunks_of(stretch, max(128, TILE_ELEMENTS // fits))
 
     def predictor(
         self,
@@ -105,12 +127,29 @@ class FitBatch:
 
         Leaving out the deviance is for canonical families, which have no bounds to check.
         """
+        size, (n, p) = len(fits), steps.columns.shape
+        of_stretch = partial(self._state_on, steps, fits, coefficients, deviance, sums)
+        if steps.keeps_rows:
+            return of_stretch(slice(0, n))
+        most = min(self.most_threads, threads.room_for(4 * size * p * p + 16 * TILE_ELEMENTS))
+        return threads.total(of_stretch, self.stretches(size, p * sums), most)
+
+    def _state_on(
+        self,
+        steps: IRLSSteps,
+        fits: IntArray,
+        coefficients: FloatArray | None,
+        deviance: bool,
+        sums: bool,
+        stretch: slice,
+    ) -> IRLSState:
         data, family, size = self.observations, self.observations.family, len(fits)
         state = IRLSState(np.ones(size, dtype=bool), np.zeros(size), steps.empty(size))
         which = as_slice(fits)
         if self.theta is not None:
             family = family.with_theta(self.theta[which, None])
-        for rows in self.tiles(size):
+        for rows in self.tiles(size, stretch):
+            threads.stop_if_abandoned()
             y, counts = _tile(data.y, which, rows), self.counts[which, rows]
             predictor = self.predictor(steps.columns, coefficients, which, rows)
             mean = family.link.mean(predictor)

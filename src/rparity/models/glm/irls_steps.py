@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
 from rparity.models.glm.least_squares import TILE_ELEMENTS, solve_grams, solve_triangle, triangle_of
+from rparity.threads import cached_property
 
 #: The products of all pairs of columns are kept between steps up to this many numbers: 16 MB.
 _KEPT_PRODUCTS = 1 << 21
@@ -37,6 +38,10 @@ class IRLSSteps(Protocol):
     def from_zero(self) -> bool:
         """Whether scores must be relative to zero coefficients rather than to the current ones."""
 
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether the sums have a place for each row, so that threads cannot each hold their own."""
+
     def empty(self, fits: int) -> FloatArray: ...
 
     def add(self, sums: FloatArray, rows: slice, weights: FloatArray, scores: FloatArray) -> None:
@@ -57,7 +62,7 @@ class GramSteps:
     precision: type[np.floating[Any]] = np.float64
     #: Fits x p x p: orthonormal directions in which each fit may move, padded with zero columns.
     subspaces: FloatArray | None = None
-    from_zero = False
+    from_zero = keeps_rows = False
 
     def empty(self, fits: int) -> FloatArray:
         p = self.columns.shape[1]
@@ -114,7 +119,7 @@ class QRSteps:
     tolerance: float
     #: Fits x p: the columns that each fit has, if not all.
     masks: BoolArray | None = None
-    from_zero = True
+    from_zero = keeps_rows = True
 
     def empty(self, fits: int) -> FloatArray:
         return np.zeros((fits, 2, len(self.columns)))

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
+from rparity import threads
+from rparity.arrays import BoolArray, FloatArray, IntArray, chunks, chunks_of
 
 #: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
 LM_TOLERANCE = 1e-7
@@ -42,13 +43,38 @@ def weighted(x: FloatArray, weights: FloatArray | None, rows: slice) -> FloatArr
 
 def gram_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
     """x' W x."""
-    if weights is None:
-        return x.T @ x
-    gram = np.zeros((x.shape[1], x.shape[1]))
-    for rows in chunks(len(x), 4096):
-        tile = weighted(x, weights, rows)
-        gram += tile.T @ tile
-    return gram
+    p = x.shape[1]
+
+    def of_stretch(stretch: slice) -> FloatArray:
+        gram = np.zeros((p, p))
+        for rows in chunks_of(stretch, 4096):
+            tile = weighted(x, weights, rows)
+            gram += tile.T @ tile
+        return gram
+
+    return threads.total(of_stretch, stretches_of(x), threads.room_for(p * (2 * p + 4096)))
+
+
+def product_cost(p: int) -> float:
+    """About how many nanoseconds it takes to add a row of p columns to a Gram matrix."""
+    return p / 2 + p * p / 40
+
+
+def stretches_of(x: FloatArray) -> list[slice]:
+    """The stretches of x's rows that threads take, for a job as heavy as its Gram matrix."""
+    return threads.stretches(len(x), product_cost(x.shape[1]), shortest=x.shape[1])
+
+
+def _product(x: FloatArray, square: FloatArray, order: Literal["C", "F"]) -> FloatArray:
+    """`x @ square`, in tiles: BLAS would pass over a tall result several times."""
+    result = np.empty(x.shape, order=order)
+
+    def fill(stretch: slice) -> None:
+        for rows in chunks_of(stretch, max(1024, TILE_ELEMENTS // max(len(square), 1))):
+            np.matmul(x[rows], square, out=result[rows])
+
+    threads.for_each(fill, stretches_of(x))
+    return result
 
 
 def _lengths(matrix: FloatArray) -> FloatArray:
@@ -132,7 +158,7 @@ class OrthonormalBasis:
             factors = _cholesky_factors(gram_of(x, weights)) if p <= len(x) else None
         if factors is not None:
             kept, (triangle, inverse, condition) = np.arange(p), factors
-            columns = x @ inverse if order == "C" else (inverse.T @ x.T).T
+            columns = _product(x, inverse, order)
         else:
             kept, triangle = drop_aliased(whole := triangle_of(x, weights), p, tolerance)
             spare = _independence_of_aliased(whole, kept)
@@ -152,8 +178,23 @@ class OrthonormalBasis:
 
     def project(self, values: FloatArray, weights: FloatArray | None) -> FloatArray:
         """The least-squares coefficients of `values` (n, or draws x n)."""
-        totals = (values if weights is None else values * weights) @ self.columns
+        values, columns = values if weights is None else values * weights, self.columns
+        totals = threads.total(lambda rows: values[..., rows] @ columns[rows], self._passes(values))
         return np.asarray(np.linalg.solve(self.gram, totals.T).T, float)
+
+    def combine(self, coefficients: FloatArray) -> FloatArray:
+        """The fitted values of a fit, or of each of several."""
+        fitted = np.empty((*coefficients.shape[:-1], len(self.columns)))
+        threads.for_each(
+            lambda rows: np.matmul(coefficients, self.columns[rows].T, out=fitted[..., rows]),
+            self._passes(fitted),
+        )
+        return fitted
+
+    def _passes(self, values: FloatArray) -> list[slice]:
+        """The stretches of rows for a product that is bound by reading the columns and `values`."""
+        n, p = self.columns.shape
+        return threads.stretches(n, (p + values.size / n) / 2)
 
 
 def divide_by_triangle(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from rparity.errors import FitError
 from rparity.models.glm.irls import IRLSResult
 from rparity.models.glm.irls_batch import FitBatch, as_slice
 from rparity.models.glm.links import EPS
+from rparity.threads import cached_property, for_each
 
 #: R warns of a fitted probability or rate that is this close to its bound.
 _EDGE = 10 * EPS
@@ -79,10 +79,14 @@ class ManyFits:
     def means(self) -> FloatArray:
         """Fits x rows, also for the rows that do not train."""
         means, link = np.empty(self._batch.counts.shape), self._batch.observations.family.link
-        for fits, run in self._runs:
-            for rows in run.batch.tiles(len(fits)):
-                predictor = run.batch.predictor(run.steps.columns, run.coefficients, rows=rows)
-                means[as_slice(fits), rows] = link.mean(predictor)
+
+        def fill(stretch: slice) -> None:
+            for fits, run in self._runs:
+                for rows in run.batch.tiles(len(fits), stretch):
+                    predictor = run.batch.predictor(run.steps.columns, run.coefficients, rows=rows)
+                    means[as_slice(fits), rows] = link.mean(predictor)
+
+        for_each(fill, self._batch.stretches(len(means), 0), self._batch.most_threads)
         return means
 
     @cached_property

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from rparity.models.glm.irls_batch import FitBatch, GLMObservations
 from rparity.models.glm.irls_steps import GramSteps, QRSteps
 from rparity.models.glm.least_squares import OrthonormalBasis
 from rparity.models.glm.many_fits import GLMSolution, ManyFits
+from rparity.threads import cached_property, repays, room_for, spread
 
 #: Gram steps give way to QR below these relative eigenvalues. A step's error is about 1e-16 over
 #: the eigenvalue, and the design's own conditioning magnifies it again in the coefficients.
@@ -36,8 +37,8 @@ _SINGLE_MARGIN = 1e-3
 _SINGLE_ROWS, _SINGLE_COLUMNS = 1000, 6
 #: More fits than this in one run leave too few rows in a tile.
 _BATCH_SIZE = 128
-#: BLAS starts no threads below about so many multiplications, and gains from them at this width.
-_TINY, _WIDE = 250_000, 500
+#: BLAS starts no threads below about so many multiplications, if its vectors are also short.
+_TINY, _SHORT = 250_000, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +66,9 @@ class GLMSolver:
         return Downdater.of(self.basis, y, data.y - self.solution.mean, data.weights)
 
     def threads(self, fits: int = 1) -> AbstractContextManager[None]:
-        """One BLAS thread, unless the job is too small for BLAS to start any, or wide."""
+        """One BLAS thread, unless the job is too small for BLAS to start any."""
         n, p = self.x.shape
-        return one_thread() if p < _WIDE and fits * n * p * p > _TINY else nullcontext()
+        return one_thread() if n > _SHORT or fits * n * p * p > _TINY else nullcontext()
 
     @cached_property
     def solution(self) -> GLMSolution:
@@ -83,7 +84,7 @@ class GLMSolver:
         """The coefficients in `basis`, and the fitted values, for y or for each of its rows."""
         offset, weights = self.observations.offset, self.observations.weights
         in_basis = self.basis.project(y if offset is None else y - offset, weights)
-        fitted = in_basis @ self.basis.columns.T
+        fitted = self.basis.combine(in_basis)
         return in_basis, fitted if offset is None else fitted + offset
 
     def fit_many(
@@ -173,14 +174,31 @@ class GLMSolver:
         if for_predictions and pilot is not None and self._single_precision_pays:
             routes.insert(0, replace(self._gram_steps(_FLOOR_FOR_SINGLE), precision=np.float32))
         for steps in routes:
-            for fits in _runs_of(np.flatnonzero(found.failed)):
-                part = batch[fits]
-                bounds = None if pilot is None else pilot.bounds(part.counts)
-                result = self._iterate(part, steps, part.start, bounds)
+            runs, most = self._runs(batch, np.flatnonzero(found.failed))
+            results = list(spread(partial(self._run, batch, steps, pilot), runs, most))
+            for fits, result in zip(runs, results, strict=True):
                 found.record(fits, result, self.basis.design_coefficients(result.coefficients, p))
         if pilot is not None:
             found.failed |= misfit_at_bound(self.observations, found.means, batch.counts)
         return found
+
+    def _runs(self, batch: FitBatch, fits: IntArray) -> tuple[list[IntArray], int]:
+        """These fits in even runs, and how many threads to give the runs in place of their rows."""
+        n, p = self.basis.columns.shape
+        if len(fits) <= _BATCH_SIZE:
+            return [fits] * bool(len(fits)), 1
+        runs = np.array_split(fits, 2 * -(-len(fits) // (2 * _BATCH_SIZE)))
+        size = len(runs[0])
+        by_rows = len(batch.stretches(size, p)) > len(runs)
+        brief = not repays(len(fits) * n * (p + 10))
+        return runs, 1 if by_rows or brief else min(batch.most_threads, room_for(4 * size * p * p))
+
+    def _run(
+        self, batch: FitBatch, steps: GramSteps, pilot: PilotFit | None, fits: IntArray
+    ) -> IRLSResult:
+        part = batch[fits]
+        bounds = None if pilot is None else pilot.bounds(part.counts)
+        return self._iterate(part, steps, part.start, bounds)
 
     def _iterate(
         self,
