@@ -65,10 +65,13 @@ def spread(
 
 
 def for_each(
-    function: Callable[[Piece], object], pieces: Iterable[Piece], most: int = MOST_THREADS
+    function: Callable[[Piece], object], pieces: Sequence[Piece], most: int = MOST_THREADS
 ) -> None:
     """`spread`, for pieces that write to separate parts of an array."""
-    deque(spread(function, pieces, most), maxlen=0)
+    if len(pieces) == 1:
+        function(pieces[0])
+    else:
+        deque(spread(function, pieces, most), maxlen=0)
 
 
 def total(

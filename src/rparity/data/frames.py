@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ Column = AnyArray | Factor
 
 #: The key in a pandas frame's `attrs` for the contrasts that R had stored on its factors.
 CONTRASTS = "r_contrasts"
+
+#: Making a Series for each column can cost a quarter of a small fit, and more than copying a whole
+#: frame of this many values. So once a few columns have been read, the rest are read together.
+_FEW_COLUMNS, _SMALL_FRAME, _DOUBLE = 2, 1 << 16, np.dtype(np.float64)
 
 _TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 
@@ -115,8 +120,18 @@ class Table:
                 return [values] * self.n
             is_series = is_polars(values, "Series")
             return _from_polars(values) if is_series else plain_arrow(unmasked(values))
+        if len(self.read) >= _FEW_COLUMNS and self._doubles is not None:
+            return self._doubles[position]
         column = self._data[self._labels[position]]
         return column.values if isinstance(column.dtype, np.dtype) else plain_arrow(column.array)
+
+    @cached_property
+    def _doubles(self) -> AnyArray | None:
+        """The columns of a small pandas frame that holds only doubles, without a Series for each."""
+        pays = len(self.names) >= 3 * _FEW_COLUMNS and self.n * len(self.names) <= _SMALL_FRAME
+        if pays and all(dtype is _DOUBLE for dtype in self._data.dtypes.tolist()):
+            return np.asarray(self._data.to_numpy().T)
+        return None
 
 
 def as_pandas(data: Any) -> pd.DataFrame | None:
@@ -203,7 +218,7 @@ def as_column(values: Any, what: str) -> Column:
 
 def _unwrap(values: Any, what: str) -> Column:
     """A factor, or a plain NumPy array of any type."""
-    if isinstance(values, Factor):
+    if type(values) is np.ndarray or isinstance(values, Factor):
         return values
     values = plain_arrow(values.array if isinstance(values, pd.Series | pd.Index) else values)
     if isinstance(values, pd.Categorical):

@@ -144,7 +144,7 @@ class ChoosingModel(Model):
                 total,
                 self.loss,
                 self.importance,
-                1,
+                None,
                 self.metrics,
             )
         if plan.is_three_way:

@@ -15,6 +15,7 @@ from rparity.formula import ModelFrame
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.models.glm.response import code_response
 from rparity.models.glm.specification import GLMSpecification
+from rparity.threads import room_for
 
 #: A block of splits passes over about this many numbers, and has at most this many searches.
 _BLOCK_ELEMENTS, _BLOCK_SEARCHES = 200_000, 8
@@ -55,6 +56,12 @@ class SearchingModel(Model):
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         size = self.n * len(self.frame.column_names)
         return int(np.clip(_BLOCK_ELEMENTS // max(size, 1), 1, _BLOCK_SEARCHES))
+
+    def blocks_at_once(self) -> int:
+        # Learning a term again may call a function that the user registered.
+        if self.frame.learns_from_rows or self.specification.family.is_users:
+            return 0
+        return room_for(4 * self.n * len(self.frame.column_names))
 
     def learned_by(self, split: Splits, wanted: Wanted) -> tuple[ModelFrame, GLMSpecification]:
         """All rows under what the split's training rows learn, such as a spline's knots."""

@@ -23,6 +23,7 @@ from rparity.selection.choice import (
     rule_of_thumb_se,
     simplest_near_lowest,
 )
+from rparity.threads import obeys_n_jobs
 from rparity.typing import Vector
 from rparity.user_code import blaming, require_callable
 from rparity.validation.assessment import extrapolation_note
@@ -128,6 +129,7 @@ class Tuning(Selection):
 
 
 @checks_keywords
+@obeys_n_jobs
 def tune(
     make_fit: Callable[[Any], FitLike],
     values: Iterable[Any],

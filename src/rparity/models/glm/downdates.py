@@ -133,7 +133,7 @@ class Downdater:
 
         cost = (len(splits.test_rows) + rank * len(splits)) * product_cost(rank)
         most = threads.room_for(4 * per_split) if threads.repays(cost) else 1
-        threads.for_each(fill, chunks(len(splits), 4 * TILE_ELEMENTS // per_split), most)
+        threads.for_each(fill, list(chunks(len(splits), 4 * TILE_ELEMENTS // per_split)), most)
         return updates
 
     def _from_counts(self, splits: Splits) -> Downdates:

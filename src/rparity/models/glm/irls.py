@@ -94,7 +94,10 @@ def iterate(
         if step.aliased is not None:
             result.aliased[fits] = step.aliased
         if bounds is None:
-            before, state = state.deviance, batch.state_at(steps, fits, step.coefficients)
+            before = state.deviance
+            # So small a gain all but says that the fits will stop, and need no further sums.
+            ending = step.gain is not None and (step.gain < control.threshold(before) / 2).all()
+            state = batch.state_at(steps, fits, step.coefficients, sums=not ending)
             _shorten_into_bounds(result, fits, state, control.maxit * from_coefficients)
             result.deviance[fits] = state.deviance
             result.judge(fits, before, state.deviance, control)
@@ -103,10 +106,10 @@ def iterate(
         going = ~(result.converged[fits] | result.failed[fits])
         if not len(fits := fits[going]):
             break
-        if bounds is None:
+        if bounds is None and not ending:
             state = state[going]
         else:
-            state = batch.state_at(steps, fits, result.coefficients[fits], deviance=False)
+            state = batch.state_at(steps, fits, result.coefficients[fits], deviance=bounds is None)
     return result
 
 

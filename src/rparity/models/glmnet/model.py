@@ -15,6 +15,7 @@ from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wan
 from rparity.models.glm.arguments import as_family
 from rparity.models.glmnet.data import GlmnetData
 from rparity.models.glmnet.path import Path
+from rparity.threads import room_for
 from rparity.user_code import blaming
 
 # A block has about this many cells of x over all its splits: a few milliseconds of work.
@@ -52,6 +53,13 @@ class PathModel(Model):
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         by_memory = BLOCK_ELEMENTS // (self.n * len(self.s))
         return max(1, min(by_memory, _BLOCK_CELLS // self.data.solver.x.size))
+
+    def blocks_at_once(self) -> int:
+        frame = self.data.frame
+        # Learning a term again may call a function that the user registered.
+        if frame is not None and frame.learns_from_rows:
+            return 0
+        return room_for(2 * self.data.solver.x.size)
 
     def train(
         self, data: GlmnetData, rows: IntArray, held_out: IntArray | None

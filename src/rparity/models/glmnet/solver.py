@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -28,6 +27,7 @@ from rparity.models.glmnet.homotopy import (
 from rparity.models.glmnet.newton import BINOMIAL, GAUSSIAN, MIN_PROBABILITY, POISSON, Outcomes
 from rparity.models.glmnet.options import Options
 from rparity.models.glmnet.path import Path
+from rparity.threads import stop_if_abandoned
 from rparity.models.glmnet.standardising import Moments, standardise_rows
 
 Result = TypeVar("Result")
@@ -304,15 +304,13 @@ def _saturated_likelihood(outcomes: Outcomes) -> float:
 
 
 def _interruptibly(job: Callable[[], Result], counts: IntArray) -> Result:
-    """Run the kernel beside the main thread, because compiled code does not hear Ctrl-C."""
-    if threading.current_thread() is not threading.main_thread():
-        return job()
+    """Run the kernel beside the calling thread, because compiled code does not hear Ctrl-C."""
     with ThreadPoolExecutor(1) as beside:
         try:
             running = beside.submit(job)
             # A wait without a time limit can sleep through a signal.
             while wait([running], timeout=0.1).not_done:
-                pass
+                stop_if_abandoned()
             return running.result()
         finally:
             counts[MAX_PASSES] = -1

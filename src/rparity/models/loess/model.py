@@ -21,6 +21,7 @@ from rparity.models.loess.scaled_rows import ScaledRows
 from rparity.models.loess.smoother import Smoother
 from rparity.models.loess.specification import LoessSpec
 from rparity.models.loess.statistics import LoessStatistics
+from rparity.threads import room_for
 
 SINGULAR = (
     "had too few distinct points for the polynomial, so as in R the pseudoinverse was used; a "
@@ -101,6 +102,9 @@ class LoessModel(Model):
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         batched = self._is_batched(self.spec)
         return max(1, (BLOCK_ELEMENTS if batched else _REFITTED_ROWS) // self.n)
+
+    def blocks_at_once(self) -> int:
+        return 0 if self.frame.learns_from_rows else room_for(16 * self.x.size)
 
     def shares_work_with(self, other: Model) -> bool:
         return (

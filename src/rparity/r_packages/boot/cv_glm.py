@@ -20,6 +20,7 @@ from rparity.models.glm.fitting import specify
 from rparity.models.glm.model import GLMModel
 from rparity.portable import Portable
 from rparity.rng import stream
+from rparity.threads import obeys_n_jobs
 from rparity.typing import Contrasts, Data, RowArgument, Vector
 from rparity.validation import losses
 from rparity.validation.engine import Scorer, run
@@ -136,6 +137,7 @@ class CVResult(Printable, RowsUsed):
 
 
 @checks_keywords
+@obeys_n_jobs
 def cv_glm(
     formula: str | FitLike,
     data: Data | None = None,
@@ -172,7 +174,7 @@ def cv_glm(
     seed
         None draws from the shared stream, as R would; a number or an `RNG` is a private stream.
     n_jobs
-        The number of joblib workers.
+        The number of joblib workers. None uses threads where they pay, and 1 uses neither.
 
     Returns
     -------

@@ -37,7 +37,7 @@ class CvGlmnetModel(OneLambdaModel):
         training = data.only(rows)
         path = training.solver.fit()
         folds = self._inner_folds(rows)
-        curve, outcome = cross_validate(training, path, folds, self.options, n_jobs=1)
+        curve, outcome = cross_validate(training, path, folds, self.options, n_jobs=None)
         warnings = dict.fromkeys([*path.warnings, *curve.notices, *outcome.warnings])
         return replace(path, warnings=tuple(warnings)), path.lambdas[[curve.picks[self.by_one_se]]]
 
