@@ -1,10 +1,19 @@
 """Keeping BLAS to one thread, so that its sums have one order and `threads` has the cores."""
 
+from __future__ import annotations
+
 import os
 import sys
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rparity.arrays import AnyArray
+
+#: OpenBLAS shares out a product with a vector from about 10,000 numbers on.
+_SHORT = 9000
 
 
 class _OneThread:
@@ -19,8 +28,8 @@ class _OneThread:
         libraries = _libraries("scipy.linalg" in sys.modules)
         with self._lock:
             for library in libraries:
-                if library.filepath not in self._held:
-                    self._held[library.filepath] = library, library.num_threads
+                if library.filepath not in self._held and (count := library.num_threads):
+                    self._held[library.filepath] = library, count
                     library.set_num_threads(1)
             self._entries += 1
 
@@ -33,7 +42,7 @@ class _OneThread:
     def users_limit(self) -> int | None:
         """Inside the block: the fewest threads that a library had before, if any is known."""
         with self._lock:
-            return min((count for _, count in self._held.values() if count), default=None)
+            return min((count for _, count in self._held.values()), default=None)
 
     def _lift(self) -> None:
         for library, count in self._held.values():
@@ -54,6 +63,17 @@ if hasattr(os, "register_at_fork"):
 def one_thread() -> _OneThread:
     """A context manager. BLAS's threads gain little on our products, and change their last bits."""
     return _limit
+
+
+def one_thread_for(size: int) -> AbstractContextManager[None]:
+    """The same, unless the largest array has too few numbers for BLAS to start any threads."""
+    return _limit if size > _SHORT else nullcontext()
+
+
+def dot(left: AnyArray, right: AnyArray) -> Any:
+    """`left @ right` for a sum over rows, with the same bits whatever BLAS's threads."""
+    with one_thread_for(max(left.size, right.size)):
+        return left @ right
 
 
 @cache

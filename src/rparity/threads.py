@@ -23,7 +23,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from rparity.blas import one_thread
 
-Piece, Result = TypeVar("Piece"), TypeVar("Result")
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 #: This many pieces are read ahead on any number of threads, so no more threads can be kept busy.
@@ -224,7 +225,7 @@ if TYPE_CHECKING or sys.version_info >= (3, 12):
     from functools import cached_property as cached_property
 else:
 
-    class cached_property(functools.cached_property):  # noqa: N801
+    class cached_property(functools.cached_property):
         """Without Python 3.11's lock, which all instances share, so that threads take turns."""
 
         def __get__(self, instance, owner=None):

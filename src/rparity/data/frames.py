@@ -127,7 +127,7 @@ class Table:
 
     @cached_property
     def _doubles(self) -> AnyArray | None:
-        """The columns of a small pandas frame that holds only doubles, without a Series for each."""
+        """The columns of a small pandas frame of doubles alone, without a Series for each."""
         pays = len(self.names) >= 3 * _FEW_COLUMNS and self.n * len(self.names) <= _SMALL_FRAME
         if pays and all(dtype is _DOUBLE for dtype in self._data.dtypes.tolist()):
             return np.asarray(self._data.to_numpy().T)

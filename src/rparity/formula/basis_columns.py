@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rparity.arrays import FloatArray
+from rparity.blas import dot
 from rparity.errors import InputError
 
 
@@ -27,10 +28,10 @@ def recurrence(x: FloatArray, degree: int) -> FloatArray:
         higher = centred * basis[k - 1]
         # Twice against all earlier ones, since rounding soon spoils the three-term rule's own.
         for _ in range(2):
-            overlaps = basis[:k] @ higher
-            higher -= overlaps @ basis[:k]
+            overlaps = dot(basis[:k], higher)
+            higher -= dot(overlaps, basis[:k])
             shifts[k] += overlaps[-1]
-        norms[k] = np.sqrt(higher @ higher)
+        norms[k] = np.sqrt(dot(higher, higher))
         basis[k] = higher / norms[k]
     shifts[0] = center
     return np.array([shifts, norms])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
+from rparity.blas import dot
 from rparity.errors import FitError, InputTypeError, warn
 from rparity.models.glm.least_squares import drop_aliased, triangle_of
 from rparity.models.glm.many_fits import ManyFits
@@ -92,7 +93,7 @@ def score_statistic(
 ) -> float:
     """Rao's statistic: how much of a model's working residuals a `larger` design explains."""
     explained = effects_of(larger, residuals, weights, 1e-11)[1].sum()
-    return float(explained - intercept * (weights @ residuals) ** 2 / weights.sum())
+    return float(explained - intercept * dot(weights, residuals) ** 2 / weights.sum())
 
 
 @np.errstate(all="ignore")

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, as_floats, chunks
+from rparity.blas import dot
 from rparity.errors import InputError, InputTypeError, one_of, real_number
 from rparity.models.glm.arguments import FamilyArgument, as_family
 from rparity.portable import Portable
@@ -92,8 +93,8 @@ class Loss(ABC):
     def of_all_pairs(self, y: FloatArray, yhat: FloatArray, weights: FloatArray) -> float:
         """The mean loss over every pairing of a response with a prediction. Weights sum to 1."""
         if self.is_bregman and yhat.ndim == 1:
-            centre = np.full(len(y), weights @ y)
-            return float(weights @ (self.of_rows(y, centre) + self.of_rows(centre, yhat)))
+            centre = np.full(len(y), dot(weights, y))
+            return float(dot(weights, self.of_rows(y, centre) + self.of_rows(centre, yhat)))
         values, inverse = np.unique(y, return_inverse=True)
         shares, total = np.bincount(inverse, weights), 0.0
         with progress(len(values), "value") as advance:
@@ -101,7 +102,7 @@ class Loss(ABC):
             for part in chunks(len(values), (1 << 16) // yhat.size):
                 count = len(values[part])
                 paired = self.of_rows(values[part].repeat(len(y)), np.concatenate([yhat] * count))
-                total += float(shares[part] @ paired.reshape(count, -1) @ weights)
+                total += float(dot(dot(shares[part], paired.reshape(count, -1)), weights))
                 advance(count)
         return float(total)
 
@@ -139,13 +140,13 @@ class _Absolute(Loss):
 
     def of_all_pairs(self, y: FloatArray, yhat: FloatArray, weights: FloatArray) -> float:
         # Centred, so that the running sums lose no digits.
-        order, centre = np.argsort(y), weights @ y
+        order, centre = np.argsort(y), dot(weights, y)
         ordered, yhat = y[order] - centre, yhat - centre
         below = np.searchsorted(ordered, yhat)
         share = np.concatenate([[0], np.cumsum(weights[order])])[below]
         moment = np.concatenate([[0], np.cumsum(weights[order] * ordered)])[below]
         excess = yhat * share - moment
-        return float(weights @ (self.over * excess + self.under * (excess - yhat)))
+        return float(dot(weights, self.over * excess + self.under * (excess - yhat)))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
+from rparity.blas import dot
 from rparity.validation.logistic_newton import newton_steps
 
 Weights = FloatArray | None
@@ -22,7 +23,7 @@ def weighted_mean(values: FloatArray, weights: Weights) -> float:
     total = len(values) if weights is None else weights.sum()
     if not total:
         return np.nan
-    return float((values.sum() if weights is None else values @ weights) / total)
+    return float((values.sum() if weights is None else dot(values, weights)) / total)
 
 
 def rmse(y: FloatArray, yhat: FloatArray, weights: Weights) -> float:
@@ -65,7 +66,7 @@ def auc(y: FloatArray, score: FloatArray, weights: Weights) -> float:
 def area_under_roc(ones: FloatArray, zeros: FloatArray) -> float:
     """From the weight of each class at each distinct score, in rising order."""
     pairs = ones.sum() * zeros.sum()
-    return float(ones @ (zeros.cumsum() - zeros / 2) / pairs) if pairs else np.nan
+    return float(dot(ones, zeros.cumsum() - zeros / 2) / pairs) if pairs else np.nan
 
 
 def classes_by_score(

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.blas import one_thread_for
 from rparity.data.splits import Splits, fingerprint
 from rparity.errors import InputError, warn, whole_number
 from rparity.models.contract import Model, Wanted
@@ -115,7 +116,8 @@ class NestedCV:
         repeats, k, n = table.shape
         weights = np.ones(n) if self.importance is None else self.importance
         inner_weights = (folds[:, None, :] != np.arange(k)[:, None]) * weights
-        inner = (np.vecdot(table, inner_weights) / inner_weights.sum(axis=2)).ravel()
+        with one_thread_for(n):
+            inner = (np.vecdot(table, inner_weights) / inner_weights.sum(axis=2)).ravel()
         outer = np.take_along_axis(table, folds[:, None, :], axis=1).ravel()
         rows, repeat = np.tile(np.arange(n), repeats), np.arange(repeats).repeat(n)
         by_fold, by_repeat = (

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
+from rparity.blas import one_thread_for
 from rparity.data.splits import Splits
 from rparity.errors import InputError
 from rparity.models.contract import Model, SplitPredictions
@@ -173,7 +174,7 @@ def split_means(splits: Splits, losses: FloatArray, importance: FloatArray | Non
 def _mean_squares(everywhere: FloatArray, y: FloatArray) -> FloatArray:
     """Each split's mean squared error, over tiles of 256 KB that stay in the cache."""
     totals, rows = np.zeros(len(everywhere)), max(128, (1 << 15) // len(everywhere))
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), one_thread_for(len(y)):
         for start in range(0, len(y), rows):
             errors = everywhere[:, start : start + rows] - y[start : start + rows]
             totals += np.vecdot(errors, errors)

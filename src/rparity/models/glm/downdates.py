@@ -10,10 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rparity import threads
-from rparity.arrays import BoolArray, FloatArray, chunks
+from rparity.arrays import BoolArray, FloatArray, chunks, chunks_of
 from rparity.data.splits import Splits
 from rparity.models.glm.irls_steps import GramSteps
-from rparity.models.glm.least_squares import TILE_ELEMENTS, OrthonormalBasis, gram_of, product_cost, solve_grams
+from rparity.models.glm.least_squares import (
+    TILE_ELEMENTS,
+    OrthonormalBasis,
+    gram_of,
+    product_cost,
+    solve_grams,
+)
 
 #: A change is found to about 1e-16 over the share that the training rows leave of the weakest
 #: direction, and over the root of their share of the response's squares: to 1e-8 at these limits.
@@ -138,12 +144,22 @@ class Downdater:
 
     def _from_counts(self, splits: Splits) -> Downdates:
         """Sum each split's Gram matrix from how often each row trains."""
-        counts = splits.counts()
-        weights = counts if self.weights is None else counts * self.weights
+        counts, fits, (n, p) = splits.counts(), len(splits), self.basis.columns.shape
         steps = GramSteps(self.basis.columns, self._floor)
-        sums, fits = steps.empty(len(splits)), np.arange(len(splits))
-        steps.add(sums, slice(None), weights, weights * self.residuals)
-        step = steps.solve(sums, np.zeros((len(splits), steps.columns.shape[1])), fits)
-        changes = (step.coefficients @ steps.columns.T)[splits.test_owners, splits.test_rows]
+
+        def sums_on(stretch: slice) -> FloatArray:
+            sums = steps.empty(fits)
+            for rows in chunks_of(stretch, max(1024, 4 * TILE_ELEMENTS // fits)):
+                weights = counts[:, rows]
+                weights = weights if self.weights is None else weights * self.weights[rows]
+                steps.add(sums, rows, weights, weights * self.residuals[rows])
+            return sums
+
+        stretches = threads.stretches(n, (fits + 1) * product_cost(p), shortest=max(256, 2 * p))
+        sums = threads.total(sums_on, stretches, threads.room_for(4 * fits * p * p))
+        step = steps.solve(sums, np.zeros((fits, p)), np.arange(fits))
+        changes = np.zeros(0)
+        if len(splits.test_rows):
+            changes = self.basis.combine(step.coefficients)[splits.test_owners, splits.test_rows]
         trusted = step.trusted & (counts @ self.shares > _LEAST_OF_THE_RESPONSE)
         return Downdates(step.coefficients, changes, trusted)

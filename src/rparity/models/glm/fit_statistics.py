@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, read_only
+from rparity.blas import dot
 from rparity.errors import one_of
 from rparity.models.contract import Likelihood
 from rparity.models.glm.family import Family
@@ -102,7 +103,7 @@ class GLMStatistics:
         """1 for the binomial and poisson families; else Pearson's estimate."""
         if self.family.has_unit_dispersion:
             return 1.0
-        total = float(self.working_weights @ self.residuals("working") ** 2)
+        total = float(dot(self.working_weights, self.residuals("working") ** 2))
         return total / self.df_residual if self.df_residual else np.nan
 
     @cached_property
@@ -216,4 +217,4 @@ class GLMStatistics:
 
     def _deviance_at(self, mean: FloatArray) -> float:
         with np.errstate(all="ignore"):
-            return float(self.prior_weights @ self.family.unit_deviance(self.y, mean))
+            return float(dot(self.prior_weights, self.family.unit_deviance(self.y, mean)))

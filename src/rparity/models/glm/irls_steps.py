@@ -40,7 +40,7 @@ class IRLSSteps(Protocol):
 
     @property
     def keeps_rows(self) -> bool:
-        """Whether the sums have a place for each row, so that threads cannot each hold their own."""
+        """Whether the sums have a place for each row, too many for each thread to hold."""
 
     def empty(self, fits: int) -> FloatArray: ...
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from rparity import threads
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks, chunks_of
+from rparity.blas import one_thread_for
 
 #: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
 LM_TOLERANCE = 1e-7
@@ -28,11 +29,13 @@ def triangle_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
 
     n, p = x.shape
     triangle = np.zeros((0, p))
-    for rows in chunks(n if p else 0, max(4 * p, TILE_ELEMENTS // max(p, 1))):
-        tile = weighted(x, weights, rows)
-        tile = np.concatenate([triangle, tile]) if len(triangle) else tile
-        triangle = dgeqrf(tile, lwork=64 * p)[0][:p]
-        triangle = triangle * (np.arange(len(triangle))[:, None] <= np.arange(p))
+    # SciPy has a BLAS of its own, which may have been loaded since the caller set the limit.
+    with one_thread_for(x.size):
+        for rows in chunks(n if p else 0, max(4 * p, TILE_ELEMENTS // max(p, 1))):
+            tile = weighted(x, weights, rows)
+            tile = np.concatenate([triangle, tile]) if len(triangle) else tile
+            triangle = dgeqrf(tile, lwork=64 * p)[0][:p]
+            triangle = triangle * (np.arange(len(triangle))[:, None] <= np.arange(p))
     return triangle
 
 

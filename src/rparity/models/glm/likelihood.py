@@ -3,6 +3,7 @@
 import numpy as np
 
 from rparity.arrays import FloatArray
+from rparity.blas import dot
 from rparity.models.glm.family import ESTIMATED_THETA, Family
 from rparity.models.glm.response import CodedResponse, has_fractions
 
@@ -35,9 +36,9 @@ def log_likelihood(
             case "poisson" if has_fractions(y):
                 return -np.inf
             case "poisson" | "negative.binomial":
-                return float(weights @ of_rows(y, mean))
+                return float(dot(weights, of_rows(y, mean)))
             case "Gamma" | "inverse.gaussian":
-                return float(weights @ of_rows(y, mean, scale=deviance / weights.sum()))
+                return float(dot(weights, of_rows(y, mean, scale=deviance / weights.sum())))
         return float(np.sum(of_rows(y, mean, weights, dispersion), where=weights > 0))
 
 
@@ -52,4 +53,4 @@ def _binomial(response: CodedResponse, weights: FloatArray, mean: FloatArray) ->
     of_rows = xlogy(hits, mean) + xlog1py(misses, -mean)
     if (hits * misses).any():
         of_rows -= np.log1p(hits + misses) + betaln(hits + 1, misses + 1)
-    return float((weights[used] / trials[used]) @ of_rows[used])
+    return float(dot(weights[used] / trials[used], of_rows[used]))

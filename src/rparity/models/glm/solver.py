@@ -6,7 +6,7 @@ docs/methods-glm.md derives each route and its accuracy test.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
-from rparity.blas import one_thread
+from rparity.blas import one_thread, one_thread_for
 from rparity.errors import FitError
 from rparity.models.glm.deviance_bounds import PilotFit, misfit_at_bound
 from rparity.models.glm.downdates import Downdater
@@ -37,8 +37,8 @@ _SINGLE_MARGIN = 1e-3
 _SINGLE_ROWS, _SINGLE_COLUMNS = 1000, 6
 #: More fits than this in one run leave too few rows in a tile.
 _BATCH_SIZE = 128
-#: BLAS starts no threads below about so many multiplications, if its vectors are also short.
-_TINY, _SHORT = 250_000, 5000
+#: BLAS starts no threads below about so many multiplications of matrices.
+_TINY = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class GLMSolver:
     def threads(self, fits: int = 1) -> AbstractContextManager[None]:
         """One BLAS thread, unless the job is too small for BLAS to start any."""
         n, p = self.x.shape
-        return one_thread() if n > _SHORT or fits * n * p * p > _TINY else nullcontext()
+        return one_thread() if fits * n * p * p > _TINY else one_thread_for(n * p)
 
     @cached_property
     def solution(self) -> GLMSolution:

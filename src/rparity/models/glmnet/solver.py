@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
+from rparity.blas import one_thread_for
 from rparity.compiled import compiled
 from rparity.errors import FitError
 from rparity.models.glmnet.descent import MAX_PASSES, PASSES, Iterate, Penalty, Quadratic
@@ -27,8 +28,8 @@ from rparity.models.glmnet.homotopy import (
 from rparity.models.glmnet.newton import BINOMIAL, GAUSSIAN, MIN_PROBABILITY, POISSON, Outcomes
 from rparity.models.glmnet.options import Options
 from rparity.models.glmnet.path import Path
-from rparity.threads import stop_if_abandoned
 from rparity.models.glmnet.standardising import Moments, standardise_rows
+from rparity.threads import stop_if_abandoned
 
 Result = TypeVar("Result")
 
@@ -91,7 +92,8 @@ class PathSolver:
         """
         training = np.arange(len(self.y)) if rows is None else rows
         warnings = self._class_warnings(training)
-        with np.errstate(all="ignore"):  # _solve refuses what has overflowed
+        # _solve refuses what has overflowed.
+        with np.errstate(all="ignore"), one_thread_for(self.x.size):
             if not self._by_gram:
                 standardised = self._by_rows(training)
             elif rows is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
+from rparity.blas import one_thread_for
 from rparity.formula import ModelFrame
 from rparity.models.contract import Likelihood, Model
 from rparity.models.loess.inputs import response_of
@@ -18,7 +19,8 @@ def smoother_of(
     """The spline of some of a frame's rows."""
     weights = None if frame.weights is None else frame.weights[rows]
     y = response_of(frame, "smooth_spline")[rows]
-    return SplineSmoother(frame.predictors[rows, 0], y, weights, spec)
+    with one_thread_for(len(y)):
+        return SplineSmoother(frame.predictors[rows, 0], y, weights, spec)
 
 
 class SplineModel(Model):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rparity.arrays import AnyArray, FloatArray, read_only
+from rparity.blas import dot
 from rparity.data.splits import Splits
 from rparity.display import Printable, aligned, number, rows_used
 from rparity.errors import InputError, InputTypeError, real_number, warn
@@ -260,13 +261,13 @@ def cv_glm(
 
     assert scores.all_rows is not None
     shares = splits.test_sizes / model.n
-    raw = float(shares @ errors)
+    raw = float(dot(shares, errors))
     fold_errors, predictions = np.full(k, np.nan), np.empty_like(model.fitted)
     fold_errors[filled], predictions[splits.test_rows] = errors, scores.predictions
     binary = len(model.classes or ()) == 2
     cut = 0.0 if model.gives == "rank" else 0.5
     return CVResult(
-        Delta(raw, raw + float(shares @ (apparent - scores.all_rows))),
+        Delta(raw, raw + float(dot(shares, apparent - scores.all_rows))),
         k,
         read_only(labels),
         read_only(fold_errors),
