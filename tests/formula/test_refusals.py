@@ -121,6 +121,7 @@ def test_no_rows_or_no_text():
 @pytest.mark.parametrize(
     ("new", "message"),
     [
+        ({"x": [1]}, "newdata has no column 'f'. It needs every column that the fit read"),
         ({"x": [1], "F": ["a"]}, "newdata has no column 'f'. Did you mean 'F'"),
         ({"x": [1], "f": ["d"]}, "f has levels in newdata that the fit did not see: 'd'"),
         ({"x": ["1"], "f": ["a"]}, "held numbers in the fit, but labels in newdata"),

@@ -61,6 +61,8 @@ def unknown_column(node: Name, names: Iterable[str], argument: str) -> FormulaEr
             " If R read it from a file's unnamed first column, read_data has made that the index, "
             f"which a dot leaves out anyway. Then take {node.text} out of the formula."
         )
+    elif argument == "newdata":
+        hint = did_you_mean(node.name, names) or " It needs every column that the fit read."
     else:
         hint = did_you_mean(node.name, names) or (
             " A formula sees only the columns of data; put a Python value in with an f-string."
