@@ -50,7 +50,7 @@ def test_shrinkage_between_least_squares_and_the_mean(r_reference):
           lambda = path$lambda,
           norms = unname(sqrt(colSums(as.matrix(coef(path))[-1, ]^2))),
           mean_only = mean((y[-train] - mean(y[train]))^2),
-          least_squares = unname(coef(lm(y ~ x, subset = train))),
+          least_squares = coef(lm(y ~ x, subset = train)),
           unpenalised = coef(tight, s = 0, exact = TRUE, x = x[train, ], y = y[train])[, 1],
           curves = lapply(0:1, function(alpha) {
             set.seed(1)
@@ -75,3 +75,27 @@ def test_shrinkage_between_least_squares_and_the_mean(r_reference):
         "curves": [rp.cv_glmnet(x.iloc[train], y[train], alpha=a, seed=1) for a in (0, 1)],
     }
     assert_matches_r(got, r_reference(code))
+
+
+def test_a_frame_as_a_matrix_keeps_its_names_when_terms_are_learned_again(r_reference):
+    auto = rp.datasets.load("Auto")[["mpg", "weight", "year"]]
+    code = """
+        d <- data.frame(y = Auto$mpg)
+        d$x <- as.matrix(Auto[-1])
+        fit <- glm(y ~ scale(x), data = d)
+        set.seed(1)
+        b <- boot::boot(d, function(d, i) coef(glm(y ~ scale(x), data = d[i, ])), 3)
+        list(t0 = b$t0, t = b$t, delta = boot::cv.glm(d, fit, K = 4)$delta,
+             new = unname(predict(fit, d[1:2, ])))
+    """
+    x = auto[["weight", "year"]]
+    fit = rp.glm("y ~ scale(x)", {"y": auto["mpg"], "x": x})
+    rp.set_seed(1)
+    b = rp.boot(fit, r=3)
+    got = {
+        "t0": dict(zip(b.names, b.t0, strict=True)),
+        "t": b.t,
+        "delta": rp.cv_glm(fit, k=4).delta,
+        "new": fit.predict({"x": x[:2]}),
+    }
+    assert_matches_r(got, r_reference(code, Auto=auto))

@@ -93,6 +93,10 @@ class Table:
         self[name]
         return self.times.get(name)
 
+    def inner_names(self, name: str) -> tuple[str, ...]:
+        """The column names of a frame that is one entry of a dict. Any other column has none."""
+        return tuple(map(str, getattr(self._raw(name), "columns", ())))
+
     def stored_contrasts(self, name: str) -> Mapping[str, Any] | None:
         """What `read_data` kept of a factor's contrasts, unless its levels have changed since."""
         stored = getattr(self._data, "attrs", {}).get(CONTRASTS, {}).get(name)

@@ -21,7 +21,14 @@ from rparity.formula.functions.vectors import cbind
 from rparity.formula.limits import Budget, size_of
 from rparity.formula.registered import REGISTERED, UserCall, unknown_function
 from rparity.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from rparity.formula.values import Matrix, Value, is_factor, missing_in, own_rows, vector
+from rparity.formula.values import (
+    Value,
+    column_value,
+    is_factor,
+    missing_in,
+    own_rows,
+    vector,
+)
 
 #: What each call learned, by the call's text.
 Memory = dict[str, Any]
@@ -106,9 +113,7 @@ class Evaluator:
     def _column(self, node: Name) -> Value:
         if node.name in self._columns:
             self._reads += 1
-            column = self._columns[node.name]
-            is_matrix = isinstance(column, np.ndarray) and column.ndim == 2
-            return Matrix.numbered(column) if is_matrix else column  # type: ignore[arg-type]
+            return column_value(self._columns, node.name)
         if node.name in _BASE_NAMES:
             return _BASE_NAMES[node.name]
         raise unknown_column(node, self._columns, "data")

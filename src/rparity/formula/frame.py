@@ -23,7 +23,7 @@ from rparity.formula.relearning import LearningVariable, relearn
 from rparity.formula.syntax import names_in
 from rparity.formula.terms import Terms, expand
 from rparity.formula.validation_warning import caveats_of
-from rparity.formula.values import Matrix, Value, is_labels, numbers, own_rows, vector
+from rparity.formula.values import Matrix, Value, column_value, is_labels, numbers, own_rows, vector
 from rparity.formula.variables import OFFSET, WEIGHTS, Variables
 from rparity.typing import Data
 
@@ -72,7 +72,7 @@ class ModelFrame:
         self.time_units = variables.time_units
         #: The columns that it takes to learn again.
         names = {n for key in self._pooling for n in names_in(self._nodes[key]) if n in table}
-        self._sources: dict[str, Value] = {name: own_rows(table[name], rows) for name in names}
+        self._sources = {name: own_rows(column_value(table, name), rows) for name in names}
         self._schemes = schemes
         self._keep_values(variables.values, rows)
 

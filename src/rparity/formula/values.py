@@ -6,7 +6,7 @@ A constant is a vector of length 1. Errors here are plain; the evaluator underli
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray
 from rparity.data.factors import Factor, Logical, Text, factor_of_numbers, number_label
+from rparity.data.frames import Table
 from rparity.errors import InputError
 
 _NUMBER = re.compile(r"\s*[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)\s*", re.I | re.A)
@@ -44,6 +45,15 @@ class Matrix:
 
 Value = AnyArray | Factor | Matrix
 _Value = TypeVar("_Value", bound=Value)
+
+
+def column_value(columns: Table | Mapping[str, Value], name: str) -> Value:
+    """A column as a value. One of two dimensions is a matrix, with its names if it has any."""
+    column = columns[name]
+    if not (isinstance(column, np.ndarray) and column.ndim == 2):
+        return column
+    names = columns.inner_names(name) if isinstance(columns, Table) else ()
+    return Matrix(column, names) if names else Matrix.numbered(column)
 
 
 def own_rows(value: _Value, rows: IntArray | None) -> _Value:
