@@ -1,61 +1,164 @@
-"""Timing one job in rparity, R and the Python peers, and checking that the numbers agree."""
+"""Timing a case in rparity, R and the Python peers, and checking that the numbers agree."""
 
 import gc
+import re
 import time
 import tracemalloc
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+import rparity as rp
 from rparity.testing import assert_matches_r, run_r
 
-#: Each contender is run again until it has used this many seconds, and its best time counts.
-BUDGET = 1.0
+#: Makes a frame, or a dict of arrays, with so many rows.
+Maker = Callable[[np.random.Generator, int], Any]
+Peers = Mapping[str, Callable[[], Any]]
+
+#: Every contender is called until it has used this many seconds, and its best time counts.
+_BUDGET = 0.2
+#: It is also called at least this often, as a first call is slow, unless that takes seconds.
+_FEWEST_CALLS, _LONGEST = 3, 2.0
+#: A quick run repeats only the calls that are too short to time once.
+_QUICK_BUDGET = 0.02
+#: A call that takes R less than this many seconds may take us longer.
+_NOTICEABLE = 0.01
 _TIMED_IN_R = """
-suppressMessages({{library(boot); library(bootstrap); library(splines)}})
-job <- function() {{ set.seed(1); {code} }}
+for (name in packages) suppressMessages(library(name, character.only = TRUE))
+job <- compiler::cmpfun(function() {{ {code} }})
+now <- function() if (quick) sum(proc.time()[1:2]) else as.numeric(Sys.time())
 times <- numeric()
-while (sum(times) < {budget}) {{
-  started <- Sys.time()
+repeat {{
+  set.seed(1)
+  started <- now()
   value <- suppressWarnings(job())
-  times <- c(times, as.numeric(Sys.time() - started, units = "secs"))
+  times <- c(times, now() - started)
+  if (sum(times) >= budgets[min(length(times), length(budgets))]) break
 }}
-list(seconds = min(times), value = as.numeric(unlist(value)))
+# R counts CPU time in whole milliseconds, so there the mean stands in for the best.
+list(seconds = if (quick) mean(times) else min(times), value = as.numeric(unlist(value)))
 """
 
 
 @dataclass(frozen=True)
-class Job:
-    """The same work in each system, from a formula and a frame to the result."""
+class Case:
+    """The same work in each system, from the data to the result."""
 
     name: str
-    #: The frame, which R knows as `d`.
-    data: Any
-    ours: Callable[[], Any]
-    #: R code that gives the same numbers after `set.seed(1)`; None where R would take minutes.
-    r: str | None
-    peers: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
-    #: How many times faster than R, and than the fastest peer, we aim to be.
-    goals: tuple[float | None, float | None] = (1, None)
-    #: For when `r` is None: R code that gives the same numbers by a cheaper route, untimed.
-    r_check: str | None = None
+    data: Maker
+    #: The numbers of rows to time.
+    sizes: tuple[int, ...]
+    ours: Callable[[Any], Any]
+    #: R code that gives the same numbers from the data `d` and the same seed.
+    r: str
+    #: How many times faster than R we aim to be at the largest size.
+    goal: float | None = None
+    peers: Callable[[Any], Peers] | None = None
+    peer_goal: float | None = None
+    #: False where R would take minutes, and `r` is a cheaper route to the same numbers.
+    times_r: bool = True
+    #: Time and memory are compared between this many rows and ten times as many.
+    grows_from: int | None = None
+    #: The most memory to hold at the larger of those sizes, in multiples of the data.
+    most_copies: float | None = None
 
 
-def best_time(work: Callable[[], Any], budget: float = BUDGET) -> float:
-    times: list[float] = []
-    gc.collect()
-    while sum(times) < budget or (len(times) < 3 and sum(times) < 5 * budget):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
+@dataclass(frozen=True)
+class Timing:
+    """One case at one size. The ratios are ready to print, and empty where nothing was timed."""
+
+    ours: str
+    r: str
+    ratio: str
+    peer: str
+    peer_ratio: str
+
+
+@dataclass
+class Run:
+    """The settings of a run, and what it has found wanting."""
+
+    seed: int
+    #: Only the cases whose name holds one of these texts.
+    names: Sequence[str] = ("",)
+    #: Few calls, by CPU time, which a busy machine disturbs less.
+    quick: bool = False
+    shortfalls: list[str] = field(default_factory=list)
+    disagreements: list[str] = field(default_factory=list)
+
+    def wants(self, name: str) -> bool:
+        return any(text.lower() in name.replace("`", "").lower() for text in self.names)
+
+    def data(self, maker: Maker, n: int) -> Any:
+        """The seed alone decides the data, so a case can be run again by itself."""
+        return maker(np.random.default_rng([self.seed, n]), n)
+
+    @property
+    def _budgets(self) -> list[float]:
+        """The total time that ends the calls after the first, the second and so on."""
+        return [_QUICK_BUDGET] if self.quick else [_LONGEST] * (_FEWEST_CALLS - 1) + [_BUDGET]
+
+    def best_time(self, work: Callable[[], Any]) -> float:
+        now, times = time.process_time if self.quick else time.perf_counter, []
+        gc.collect()
+        while True:
+            rp.set_seed(1)
+            started = now()
+            work()
+            times.append(now() - started)
+            if sum(times) >= self._budgets[: len(times)][-1]:
+                return min(times)
+
+    def compare(self, case: Case, n: int) -> Timing:
+        data, label = self.data(case.data, n), f"{case.name} (n = {n:,})"
+        in_r = self._in_r(case.r, data)
+        with warnings.catch_warnings(action="ignore"):
+            rp.set_seed(1)
+            got = np.ravel(case.ours(data)).astype(float)
+            ours = self.best_time(partial(case.ours, data))
+            peers = case.peers(data) if case.peers else {}
+            others = {name: self.best_time(work) for name, work in peers.items()}
+        theirs = ratio = peer = peer_ratio = ""
+        if case.times_r:
+            goal = case.goal if n == max(case.sizes) else None
+            goal = goal or (1 if in_r["seconds"] > _NOTICEABLE else None)
+            theirs, ratio = self._against(label, "R", in_r["seconds"], ours, goal)
+        if others:
+            fastest = min(others, key=others.__getitem__)
+            peer, peer_ratio = self._against(label, fastest, others[fastest], ours, case.peer_goal)
+            peer = f"{fastest}, {peer}"
+        try:
+            # A value near 0 has the rounding error of the others' size.
+            atol = 1e-10 * np.nanmax(np.abs(got))
+            assert_matches_r(got, np.ravel(in_r["value"]), atol=atol)
+        except AssertionError as error:
+            self.disagreements.append(f"{label}: {error}")
+            ratio = "**numbers differ**"
+        return Timing(duration(ours), theirs, ratio, peer, peer_ratio)
+
+    def _in_r(self, code: str, data: Any) -> Any:
+        # Packages are loaded before the clock starts.
+        packages = np.array(["splines", *re.findall(r"(\w+)::", code)])
+        script, budgets = _TIMED_IN_R.format(code=code), np.array(self._budgets)
+        return run_r(script, d=data, packages=packages, quick=self.quick, budgets=budgets)
+
+    def _against(
+        self, label: str, rival: str, theirs: float, ours: float, goal: float | None
+    ) -> tuple[str, str]:
+        ratio = theirs / ours
+        text = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2g}" if ratio < 1 else f"{ratio:.1f}"
+        if goal is not None and ratio < goal:
+            times = f"{duration(ours)} against {duration(theirs)}"
+            self.shortfalls.append(f"{label}: {text} x {rival}, goal {goal:g} ({times})")
+        return duration(theirs), text
 
 
 def peak_bytes(work: Callable[[], Any]) -> int:
-    """The most memory that the work holds at once, NumPy's arrays included."""
+    """The most memory that the work holds at once, on all threads, NumPy's arrays included."""
     gc.collect()
     tracemalloc.start()
     try:
@@ -67,47 +170,18 @@ def peak_bytes(work: Callable[[], Any]) -> int:
 
 def duration(seconds: float) -> str:
     for unit, scale in (("s", 1), ("ms", 1e-3)):
-        if seconds >= scale:
+        # Three digits round 999.5 up to the next unit.
+        if seconds >= 0.9995 * scale:
             return f"{seconds / scale:.3g} {unit}"
     return f"{seconds * 1e6:.3g} µs"
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A Markdown table, printed as its rows are measured."""
-    print(f"| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}", flush=True)
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Print a Markdown table as its rows are measured, and return it."""
+    lines = [f"| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}"]
+    print(lines[0], flush=True)
     for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+        lines.append(f"| {' | '.join(row)} |")
+        print(lines[-1], flush=True)
     print()
-
-
-def compare(jobs: Iterable[Job], with_peers: bool) -> None:
-    """Print a row a job. A number that differs from R's stops the run."""
-    peers = ["Fastest peer", "x peer (goal)"] * with_peers
-    header = ["Work", "rparity", "R", "x R (goal)", *peers, "Peak memory"]
-    print_table(header, (_row(job, with_peers) for job in jobs))
-
-
-def _row(job: Job, with_peers: bool) -> list[str]:
-    in_r = run_r(_TIMED_IN_R.format(code=job.r or job.r_check, budget=BUDGET), d=job.data)
-    with warnings.catch_warnings(action="ignore"):
-        got = np.ravel(job.ours()).astype(float)
-        # A fitted value near 0 has the rounding error of the others' size.
-        assert_matches_r(got, in_r["value"], atol=1e-10 * np.nanmax(np.abs(got)))
-        ours, memory = best_time(job.ours), peak_bytes(job.ours)
-        peers = {name: best_time(work) for name, work in job.peers.items()}
-    cells = [job.name, duration(ours)]
-    cells += _against(in_r["seconds"], "", ours, job.goals[0]) if job.r else ["", ""]
-    if peers:
-        fastest = min(peers, key=peers.__getitem__)
-        cells += _against(peers[fastest], f" {fastest}", ours, job.goals[1])
-    elif with_peers:
-        cells += ["", ""]
-    return [*cells, f"{memory / 1e6:.1f} MB"]
-
-
-def _against(theirs: float, name: str, ours: float, goal: float | None) -> list[str]:
-    ratio = theirs / ours
-    text = f"{ratio:,.0f}" if ratio >= 20 else f"{ratio:.2g}" if ratio < 1 else f"{ratio:.1f}"
-    if goal is not None:
-        text = f"**{text}** ({goal:.3g})" if ratio < goal else f"{text} ({goal:.3g})"
-    return [duration(theirs) + name, text]
+    return "\n".join(lines)

@@ -1,18 +1,32 @@
 """The same jobs in other Python libraries, each in the fastest way that we know."""
 
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import fastloess
+import joblib
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
+from scipy import stats
+from scipy.interpolate import make_smoothing_spline
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import (
+    LassoCV,
+    LinearRegression,
+    LogisticRegression,
+    LogisticRegressionCV,
+    Ridge,
+    RidgeCV,
+)
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
+from sklearn.preprocessing import scale
 from skmisc.loess import loess as skmisc_loess
 
-Peers = Mapping[str, Callable[[], Any]]
+import rparity as rp
+from benchmarks.measure import Peers
+
+_UNPENALISED = LogisticRegression(C=np.inf, solver="newton-cholesky")
 
 
 def _arrays(data: pd.DataFrame, response: str) -> tuple[np.ndarray, np.ndarray]:
@@ -29,13 +43,74 @@ def cross_validation(data: pd.DataFrame, response: str, family: str, k: int | No
 
     estimators = {"LinearRegression": LinearRegression(), "Ridge": Ridge(1e-12)}
     if family == "binomial":
-        solvers = ("lbfgs", "newton-cholesky")
-        estimators = {solver: LogisticRegression(C=np.inf, solver=solver) for solver in solvers}
-    return {f"scikit-learn {name}": partial(predict, each) for name, each in estimators.items()}
+        estimators = {
+            "LogisticRegression, lbfgs": LogisticRegression(C=np.inf),
+            "LogisticRegression": _UNPENALISED,
+        }
+    return {name: partial(predict, each) for name, each in estimators.items()}
 
 
 def closed_form_loo(data: pd.DataFrame, response: str) -> Peers:
-    return {"scikit-learn RidgeCV": lambda: RidgeCV([1e-9]).fit(*_arrays(data, response))}
+    return {"RidgeCV": lambda: RidgeCV([1e-9]).fit(*_arrays(data, response))}
+
+
+def bootstrap_median(data: dict[str, np.ndarray], vectorized: bool) -> Peers:
+    """Vectorised, the statistic is called once for all resamples, and so is no callback."""
+    settings = {"n_resamples": 10_000, "method": "BCa", "vectorized": vectorized}
+    return {"scipy.stats.bootstrap": lambda: stats.bootstrap((data["y"],), np.median, **settings)}
+
+
+def bootstrap_least_squares(data: pd.DataFrame) -> Peers:
+    x, y = _arrays(data, "y")
+    design, rows = np.column_stack([np.ones(len(y)), x]), np.arange(len(y))
+
+    def coefficients(i: np.ndarray) -> np.ndarray:
+        return np.linalg.lstsq(design[i], y[i])[0]
+
+    settings = {"n_resamples": 1000, "method": "percentile", "vectorized": False}
+    return {"scipy.stats.bootstrap": lambda: stats.bootstrap((rows,), coefficients, **settings)}
+
+
+def backward_selection(data: pd.DataFrame, family: str) -> Peers:
+    """Scored by the AIC of one fit to all rows, it makes the same fits and stop as `step`."""
+    x, y = _arrays(data, "y")
+
+    def minus_aic(fit: Any, x: np.ndarray, y: np.ndarray) -> float:
+        linear = x @ fit.coef_.ravel() + fit.intercept_
+        if family == "gaussian":
+            return -len(y) * np.log(np.mean((y - linear) ** 2)) - 2 * x.shape[1]
+        return 2 * np.sum(y * linear - np.logaddexp(0, linear)) - 2 * x.shape[1]
+
+    estimator, rows = Ridge(1e-12) if family == "gaussian" else _UNPENALISED, np.arange(len(y))
+    selector = SequentialFeatureSelector(
+        estimator, direction="backward", tol=0, scoring=minus_aic, cv=[(rows, rows)]
+    )
+    return {"SequentialFeatureSelector": lambda: selector.fit(x, y)}
+
+
+def lasso_cv(data: dict[str, np.ndarray], family: str) -> Peers:
+    """Ten folds on standardised columns, over the lambdas that glmnet's path has."""
+    x, y = data["x"], data["y"]
+    lambdas = rp.glmnet(x, y, family=family).lambda_
+    # On small data, starting the workers costs more than they save.
+    shared = {"cv": KFold(10, shuffle=True), "n_jobs": -1 if x.size > 100_000 else None}
+    if family == "gaussian":
+        return {"LassoCV": lambda: LassoCV(alphas=lambdas, **shared).fit(scale(x), y)}
+    lasso = {"l1_ratios": (1,), "solver": "liblinear", "scoring": "neg_log_loss"}
+    estimator = LogisticRegressionCV(Cs=1 / (len(y) * lambdas), **lasso, **shared)
+
+    def on_threads() -> Any:
+        with joblib.parallel_config(backend="threading"):
+            return estimator.fit(scale(x), y)
+
+    return {"LogisticRegressionCV": on_threads}
+
+
+def smoothing_spline(data: dict[str, np.ndarray]) -> Peers:
+    """It has a knot at every x, which must come sorted, and chooses lambda by GCV."""
+    order = np.argsort(data["x"])
+    x, y = data["x"][order], data["y"][order]
+    return {"make_smoothing_spline": lambda: make_smoothing_spline(x, y)}
 
 
 def _fastloess(span: float, **options: Any) -> Any:
