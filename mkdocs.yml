@@ -45,6 +45,7 @@ nav:
       - caret.md
   - Migrate from R:
       - migrating.md
+      - r-functions.md
       - random-numbers.md
       - my-number-differs.md
       - differences.md

@@ -31,7 +31,7 @@ def test_every_public_name_resolves():
 
 def test_every_public_function_answers_an_unknown_keyword_and_has_help():
     for name in rp.__all__:
-        if inspect.isfunction(function := getattr(rp, name)):
+        if inspect.isroutine(function := getattr(rp, name)):
             kinds = {each.kind for each in inspect.signature(function).parameters.values()}
             assert "See Also" in function.__doc__, name
             if inspect.Parameter.VAR_KEYWORD not in kinds:

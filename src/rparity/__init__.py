@@ -100,7 +100,7 @@ if TYPE_CHECKING:
     from rparity.validation.plans.loo import loo as loo
     from rparity.validation.thresholds import threshold_curve as threshold_curve
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "caret": "r_packages.caret",
@@ -187,10 +187,13 @@ if not TYPE_CHECKING:
     __all__ = sorted([*_MODULES, *_HOMES])
 
     def __getattr__(name: str) -> object:
+        from rparity.r_names import answering_r_names, no_attribute
+
         if name not in __all__:
-            raise AttributeError(f"module 'rparity' has no attribute {name!r}")
+            no_attribute("rparity", name)
         module = import_module(f"rparity.{_MODULES.get(name) or _HOMES[name]}")
-        value = globals()[name] = module if name in _MODULES else getattr(module, name)
+        found = module if name in _MODULES else getattr(module, name)
+        value = globals()[name] = answering_r_names(name, found)
         return value
 
     def __dir__() -> list[str]:
