@@ -49,8 +49,12 @@ set.seed(1)
 mask <- sample(c(TRUE, FALSE), 392, replace = TRUE)
 errors <- auto$mpg - predict(lm(mpg ~ horsepower, auto, subset = mask), auto)
 
+left_out <- train(bwt ~ lwt + smoke, birthwt, method = "lm", trControl = trainControl("LOOCV"))
+
 list(
   birthwt = birthwt,
+  leave_one_out = unlist(left_out$results[c("RMSE", "MAE")]),
+  linear_probability = folded(low ~ age + lwt + ptl + ht, gaussian, numeric),
   logistic = folded(logistic, binomial, binary),
   linear = folded(bwt ~ lwt + factor(race) + smoke + ui, gaussian, numeric),
   corrected = binary(fit$y, fitted(fit)) - excess,

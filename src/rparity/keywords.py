@@ -28,7 +28,10 @@ _RENAMED = {
     "ncpus": "n_jobs",
     "parallel": "n_jobs",
 }
-_ADVICE = {"na_action": " Rows with a missing value are always left out."}
+_ADVICE = {
+    "na_action": " Rows with a missing value are always left out.",
+    "bw": " To repeat a choice of terms in each resample, pass the result of rp.step.",
+}
 
 
 def checks_keywords(function: _Function) -> _Function:
@@ -44,14 +47,15 @@ def checks_keywords(function: _Function) -> _Function:
             name = next(name for name in keywords if name not in known)
             ours = [each for each in parameters if each != "self"]
             raise InputTypeError(
-                f"{function.__name__} has no argument {name!r}.{_advice(name, ours)}"
+                f"{function.__name__} has no argument {name!r}.{keyword_advice(name, ours)}"
             )
         return function(*args, **keywords)
 
     return cast(_Function, checked)
 
 
-def _advice(name: str, ours: list[str]) -> str:
+def keyword_advice(name: str, ours: list[str]) -> str:
+    """A sentence, with a leading space, on what to write in place of an unknown keyword."""
     plain = re.sub(r"(?<=[a-z])(?=[A-Z])|\.", "_", name).lower()
     for candidate in (plain, _RENAMED.get(plain)):
         if candidate in ours:

@@ -30,6 +30,34 @@ def test_mean_pooled_and_training_values(fit, kind):
     assert got.to_numpy() == pytest.approx(R[kind].to_numpy(), rel=1e-7, abs=1e-9)
 
 
+def test_a_linear_fit_to_two_classes_is_calibrated_by_a_straight_line():
+    fit, want = rp.lm("low ~ age + lwt + ptl + ht", BIRTHWT), R["linear_probability"]
+    got = rp.assess(fit, rp.kfold(4), metrics=list(want.index), seed=3).metrics
+    assert got.to_numpy() == pytest.approx(want.to_numpy(), rel=1e-7, abs=1e-9)
+
+
+def test_under_leave_one_out_the_mean_is_the_pooled_value():
+    result = rp.assess(rp.lm("bwt ~ lwt + smoke", BIRTHWT), rp.loo(), metrics=["RMSE", "MAE", "r2"])
+    assert_matches_r(result.metrics["mean"][:2], R["leave_one_out"])
+    assert "could not give" not in str(result)
+
+
+@pytest.mark.parametrize("y", [["yes", "yes", "yes"], ["a", "b", "c"]])
+@pytest.mark.parametrize("metric", [rp.metrics.accuracy, rp.metrics.rmse])
+def test_classes_that_cannot_be_coded_are_refused(metric, y):
+    with pytest.raises(rp.InputError, match="categorical with just the model's classes"):
+        metric(y, [0.9, 0.8, 0.7])
+
+
+def test_names_that_a_result_lacks_or_already_has(fit):
+    with pytest.raises(rp.InputError, match="its own column 'error'"):
+        rp.compare({"a": fit}, rp.kfold(3), metric={"error": "auc"})
+    with pytest.raises(rp.InputError, match="no model 'b'"):
+        rp.compare({"a": fit}, rp.kfold(3))["b"]
+    with pytest.raises(rp.InputError, match="No metric was scored"):
+        rp.assess(fit, rp.kfold(3)).plot(metric="auc")
+
+
 def test_optimism_under_the_bootstrap(fit):
     names = list(R["corrected"].index)
     result = rp.assess(fit, rp.bootstrap(20), loss="absolute", metrics=[*names, "mae"], seed=4)

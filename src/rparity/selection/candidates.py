@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +12,7 @@ from rparity.arrays import FloatArray
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError
 from rparity.models.contract import Assessable, Likelihood, Model
-from rparity.selection.choice import (
-    ChoosingModel,
-    Rule,
-    deciding_metric,
-    lowest,
-)
+from rparity.selection.choice import ChoosingModel, Rule, deciding_metric, lowest
 from rparity.validation.assess import assess_all
 from rparity.validation.assessment import Assessment
 from rparity.validation.criteria import likelihood_of
@@ -26,8 +21,8 @@ from rparity.validation.losses import Losses, name_of_mean
 from rparity.validation.metrics import Metrics
 from rparity.validation.plans import PlanLike
 
-if TYPE_CHECKING:
-    pass
+#: The columns of a table that are not a metric's.
+_OTHER_COLUMNS = {"value", "error", "training_error", "rule_se", "difference", "low", "high"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,7 +129,12 @@ def assess_candidates(
             f"Is a lower or a higher {estimate.metric.name} better? Say so, as in "
             "metric=rp.metrics.custom(function, better='higher')."
         )
-    lowest(assessments)
+    for name in _OTHER_COLUMNS.intersection(assessments[0]._metrics):
+        raise InputError(
+            f"The table has its own column {name!r}. Give the metric another name, as in "
+            f"metric={{'my_{name}': ...}}."
+        )
+    lowest(assessments)  # refuses a metric that no candidate has
     if assessments[0].plan.is_three_way:
         whole, assessments = assessments, [a._only_split(0) for a in assessments]
         final = whole[lowest(assessments)]._only_split(1)

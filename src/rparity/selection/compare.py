@@ -9,29 +9,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rparity.errors import InputTypeError
+from rparity.errors import InputError, InputTypeError
 from rparity.keywords import checks_keywords
 from rparity.selection.candidates import Selection, assess_candidates
-from rparity.selection.choice import (
-    deciding_metric,
-    lowest,
-)
+from rparity.selection.choice import deciding_metric, lowest
 from rparity.typing import Vector
 from rparity.validation.assessment import Assessment, extrapolation_note
-from rparity.validation.fit_arguments import FitLike
+from rparity.validation.fit_arguments import FitLike, candidate_label
 from rparity.validation.losses import Losses
 from rparity.validation.metrics import Metrics
 from rparity.validation.plans import PlanLike, Seed
 from rparity.validation.uncertainty import checked_level, t_quantile
 
 if TYPE_CHECKING:
-    pass
-
-
-from rparity.validation.fit_arguments import candidate_label
-
-if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+class _NoSuchModel(InputError, KeyError):
+    """Also what a dict would raise."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +57,9 @@ class Comparison(Selection):
         )
 
     def __getitem__(self, name: Any) -> Assessment:
-        return dict(zip(self.values, self.assessments, strict=True))[name]
+        if name not in self.values:
+            raise _NoSuchModel(f"There is no model {name!r}; they are {list(self.values)}.")
+        return self.assessments[self.values.index(name)]
 
     def _columns(self) -> dict[str, list[float]]:
         best = self.assessments[lowest(self.assessments)]

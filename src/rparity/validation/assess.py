@@ -131,9 +131,8 @@ def assess_all(
     pieces, total = plan.draw(first.n, seed), plan.count(first.n)
     assessments, outcome = score(models, plan, pieces, total, losses, weights, n_jobs, by_name)
     outcome.announce(models)
-    if not assessments[0]._resampling.is_leave_one_out:
-        for note in dict.fromkeys(note for a in assessments for note in a._undefined_notes()):
-            warn(note)
+    for note in dict.fromkeys(note for a in assessments for note in a._undefined_notes()):
+        warn(note)
     if plan.pooling == "bootstrap":
         warn_of_rows_never_held_out(outcome.splits)
     if np.isnan(assessments[0].error):

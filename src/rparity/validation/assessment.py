@@ -155,7 +155,8 @@ class Assessment(Printable, RowsUsed):
     def metrics(self) -> pd.DataFrame:
         """A row for each metric: its `mean` over splits, its `pooled` and its `training` value.
 
-        Under `bootstrap` also its `optimism`, and the training value `corrected` for that.
+        Under `bootstrap` also its `optimism`, and the training value `corrected` for that. Under
+        leave-one-out, `mean` is the pooled value too.
         """
         rows = [estimate.summary for estimate in self._metrics.values()]
         return pd.DataFrame(rows, list(self._metrics))
@@ -175,6 +176,8 @@ class Assessment(Printable, RowsUsed):
 
         splits, title = self._resampling.splits, str(self.plan)
         if metric is not None:
+            if not self._metrics:
+                raise InputError(f"No metric was scored. Call assess with metrics={metric!r}.")
             each = self._metrics[one_of("metric", metric, self._metrics)]
             values = (each.scores.held_out, each.value, each.training)
             return split_plot(*values, splits.noun, metric, title=title, ax=ax)

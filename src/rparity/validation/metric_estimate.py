@@ -28,12 +28,15 @@ class MetricEstimate:
 
     @property
     def undefined(self) -> int:
-        """How many splits could not give the metric."""
-        return int(np.isnan(self.scores.held_out).sum())
+        """How many splits are left out of the mean, because they could not give the metric."""
+        return 0 if self.resampling.is_leave_one_out else int(np.isnan(self.scores.held_out).sum())
 
     @property
     def mean(self) -> float:
-        """The mean over the other splits."""
+        """The mean over the other splits; under leave-one-out, the pooled value, as in caret."""
+        # The mean of single rows' values would be another metric: of their RMSEs, the MAE.
+        if self.resampling.is_leave_one_out:
+            return self.pooled
         return _mean_of_known(self.scores.held_out)
 
     @cached_property
@@ -73,9 +76,8 @@ class MetricEstimate:
     def pseudo_values(self) -> FloatArray:
         """The jackknife's, of the pooled value. They vary as independent estimates of it would."""
         plan, rows = self.resampling.plan, self.resampling.splits.test_rows
-        units = np.unique(rows if plan.groups is None else plan.groups[rows], return_inverse=True)[
-            1
-        ]
+        labels = rows if plan.groups is None else plan.groups[rows]
+        units = np.unique(labels, return_inverse=True)[1]
         count = min(_JACKKNIFE_SETS, int(units.max()) + 1)
         kept = (units % count != left_out for left_out in range(count))
         without = np.array([self._of(rows[k], self.scores.predictions[k]) for k in kept])

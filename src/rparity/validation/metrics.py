@@ -64,6 +64,7 @@ class Metric:
     def __call__(self, y: Vector, yhat: Vector) -> float:
         column, predicted = as_column(y, "y"), as_floats("yhat", yhat)
         if isinstance(column, Factor):
+            self._check_classes(column.levels, predicted)
             column = np.where(column.codes < 0, np.nan, column.codes)
         observed = np.asarray(column, dtype=float)
         if predicted.shape == (len(observed), 1):
@@ -85,6 +86,16 @@ class Metric:
         with np.errstate(all="ignore"):
             return float(of_rows(observed, predicted, None))
 
+    def _check_classes(self, levels: Sequence[str], predicted: FloatArray) -> None:
+        """Classes are scored by their codes, which mean nothing unless all levels are there."""
+        columns = predicted.shape[1] if predicted.ndim == 2 else 1
+        if len(levels) != max(columns, 2) and self.reads != "any":
+            raise InputError(
+                f"y has the classes {list(levels[:10])}, but {self.name} reads yhat as the "
+                f"probabilities of {max(columns, 2)}. Give y as a categorical with just the "
+                "model's classes."
+            )
+
     def suited_to(self, model: Model) -> Metric:
         """The form of this metric for a model's response, or an error if there is none."""
         count = len(model.classes or ())
@@ -101,8 +112,10 @@ class Metric:
             need = "probabilities, and this classifier has no predict_proba"
         if need:
             raise InputError(f"The metric {self.name} needs {need}. Use another metric.")
-        distribution = None if model.family is None else model.family.distribution
-        if self.of_probabilities and (model.classes or distribution == "binomial"):
+        # A linear fit to 0s and 1s has classes, but its predictions need not have a logit.
+        family = model.family
+        is_probability = model.classes if family is None else family.distribution == "binomial"
+        if self.of_probabilities and is_probability:
             return replace(self, of_rows=self.of_probabilities)
         return self
 

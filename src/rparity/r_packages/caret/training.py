@@ -17,7 +17,7 @@ from rparity.data.factors import Factor, factor_of_numbers, level_name
 from rparity.data.frames import as_pandas
 from rparity.errors import InputError, InputTypeError, one_of, warn, whole_number
 from rparity.formula import ModelFrame, model_frame
-from rparity.keywords import _advice
+from rparity.keywords import keyword_advice
 from rparity.models.contract import Model
 from rparity.models.learners.estimators import ScikitLearnEstimator, labels_of
 from rparity.r_packages.caret.columns import PRE_PROCESSING, Columns, as_caret_reads
@@ -166,7 +166,7 @@ def _checked_method(method: Any, options: Mapping[str, object]) -> Method:
         if name not in kind.takes:
             ours = [*list(inspect.signature(train).parameters)[:-1], *kind.takes]
             raise InputTypeError(
-                f"train has no argument {name!r} for this method.{_advice(name, ours)}"
+                f"train has no argument {name!r} for this method.{keyword_advice(name, ours)}"
             )
     return kind
 
