@@ -12,17 +12,23 @@ import numpy as np
 from rparity.arrays import AnyArray, BoolArray, FloatArray
 from rparity.compiled import kernel
 from rparity.rng.arguments import INT_MAX, Parameter
-from rparity.rng.sequential import Tape, sequential_draws, uniform
-from rparity.rng.twister import Twister
+from rparity.rng.sequential import MANY_DRAWS, Tape, sequential_draws, uniform
+from rparity.rng.twister import Twister, to_uniforms
 
 # R's inversion gives up past this count, which only rounding can reach, and takes a new uniform.
 _LAST_COUNT = 111
+# The paper's mean of the rarer outcome from which rejection replaces inversion.
+_LARGE_MEAN = 30
+# More than the rounding of that many sums of probabilities, in whatever order.
+_ROUNDING = 1e-13
 
 
 def binomials(source: Twister, count: int, size: Parameter, prob: Parameter) -> AnyArray:
     """`count` binomial draws."""
     if isinstance(size, float) and size == 1:
         return _coin_flips(source, np.full(count, prob))
+    if (looked_up := _from_table(source, count, size, prob)) is not None:
+        return looked_up
     draws = sequential_draws(binomial, source, count, size, prob)
     if np.greater_equal(size, INT_MAX).any():
         from scipy.stats import binom
@@ -41,6 +47,38 @@ def _coin_flips(source: Twister, probs: FloatArray) -> BoolArray:
     return (uniforms >= 1 - rare) ^ (probs > 0.5)
 
 
+def _from_table(source: Twister, count: int, size: Parameter, prob: Parameter) -> AnyArray | None:
+    """Inversions of one distribution, by a search of its cumulative probabilities.
+
+    None, with nothing drawn, if the draws are not all such, or if rounding could decide one.
+    """
+    if not (isinstance(size, float) and isinstance(prob, float)):
+        return None
+    rare = min(prob, 1 - prob)
+    if not (0 < size * rare < _LARGE_MEAN and size < INT_MAX and 0 < count < MANY_DRAWS):
+        return None
+    odds = rare / (1 - rare)
+    ratios = odds * (size + 1) / np.arange(1, min(size, _LAST_COUNT) + 1) - odds
+    cumulative = np.append(_power(1 - rare, int(size)), ratios).cumprod().cumsum()
+    uniforms = to_uniforms(source.peek(count))
+    draws = cumulative.searchsorted(uniforms - _ROUNDING)
+    if (cumulative.take(draws, mode="clip") - uniforms).min() < _ROUNDING:
+        return None
+    source.skip(count)
+    return size - draws if prob > 0.5 else draws
+
+
+@kernel
+def _power(base: float, exponent: int) -> float:
+    """By repeated squaring, whose rounding shows in R's draws at large sizes."""
+    power = 1.0
+    while exponent:
+        if exponent & 1:
+            power *= base
+        base, exponent = base * base, exponent >> 1
+    return power
+
+
 @kernel
 def binomial(tape: Tape, size: float, prob: float) -> float:
     """One draw. For a size past R's integers, the upper tail probability that R inverts."""
@@ -49,19 +87,16 @@ def binomial(tape: Tape, size: float, prob: float) -> float:
     if size >= INT_MAX:
         return uniform(tape)
     rare = min(prob, 1 - prob)
-    draw = _inversion(tape, size, rare) if size * rare < 30 else _rejection(tape, size, rare)
+    draw = (
+        _inversion(tape, size, rare) if size * rare < _LARGE_MEAN else _rejection(tape, size, rare)
+    )
     return size - draw if prob > 0.5 else draw
 
 
 @kernel
 def _inversion(tape: Tape, size: float, prob: float) -> int:
     """Take each count's probability off a uniform, until one exceeds what is left."""
-    # (1 - prob)^size by repeated squaring, whose rounding shows in R's draws at large sizes.
-    chance_of_none, base, exponent = 1.0, 1 - prob, int(size)
-    while exponent:
-        if exponent & 1:
-            chance_of_none *= base
-        base, exponent = base * base, exponent >> 1
+    chance_of_none = _power(1 - prob, int(size))
     odds = prob / (1 - prob)
     scale = odds * (size + 1)
     while True:
