@@ -81,6 +81,43 @@ without_zero_weights <- function(fit) {
   fit
 }
 
+# lmtest's test of a weighted fit rejects a true model, and it forgets the variance's intercept if
+# the fit has none. So it gets the same regression without weights, and an intercept.
+breusch_pagan <- function(fit, ...) {
+  frame <- model.frame(fit)
+  w <- if (is.null(model.weights(frame))) rep(1, nrow(frame)) else model.weights(frame)
+  z <- model.matrix(fit)[w > 0, , drop = FALSE]
+  x <- sqrt(w[w > 0]) * z
+  y <- (sqrt(w) * model.response(frame))[w > 0]
+  test <- lmtest::bptest(y ~ 0 + x, ~z, data = list(y = y, x = x, z = z), ...)
+  unname(unlist(test[c("statistic", "parameter", "p.value")]))
+}
+
+# car counts the rows of weight 0 as residuals of 0.
+score_test <- function(fit) {
+  if (any(weights(fit) == 0)) {
+    frame <- model.frame(fit)
+    d <- data.frame(y = model.response(frame), w = weights(fit))
+    d$offset <- if (is.null(fit$offset)) 0 else fit$offset
+    d$x <- model.matrix(fit)
+    fit <- do.call(lm, list(y ~ 0 + x + offset(offset), d[d$w > 0, ], weights = quote(w)))
+  }
+  unname(unlist(car::ncvTest(fit)[c("ChiSquare", "Df", "p")]))
+}
+
+# R's gaussian likelihood ratio is n log(RSS / RSS0), where n should not count rows of weight 0.
+single_terms <- function(fit, test, table) {
+  w <- weights(fit)
+  if (is.null(table) || family(fit)$family != "gaussian" || !any(w == 0)) return(table)
+  if (test %in% c("Chisq", "LRT")) {
+    rss <- table[[if (inherits(fit, "glm")) "Deviance" else "RSS"]]
+    ratio <- c(NA, sum(w > 0) * abs(log(rss[-1] / rss[1])))
+    if (inherits(fit, "glm")) table[[ncol(table) - 1]] <- ratio
+    table[["Pr(>Chi)"]] <- ifelse(table$Df > 0, pchisq(ratio, table$Df, lower.tail = FALSE), NA)
+  }
+  table
+}
+
 # A refit that does not converge is no point of the profile, so R's interval is then no judge.
 sound_profile <- function(fit, level) {
   withCallingHandlers(rbind(confint(fit, level = level)), warning = function(w) {
@@ -99,6 +136,7 @@ inference_answers <- function(case) {
   terms <- attempt(predict(fit, new, type = "terms", se.fit = TRUE))
   robust <- attempt(sandwich::vcovHC(without_zero_weights(fit), case$hc))
   outliers <- attempt(car::outlierTest(fit))
+  single <- function(table) shown(single_terms(fit, case$test, table))
   found <- list(
     coefficients = unname(coef(fit)), aic = AIC(fit), bic = BIC(fit), theta = fit$theta,
     se_theta = fit$SE.theta, se = unname(coef(summary(fit))[, 2]), deviance = deviance(fit),
@@ -106,8 +144,8 @@ inference_answers <- function(case) {
     anova = shown(attempt(anova(fit))),
     anova_test = if (!linear) shown(attempt(anova(fit, test = case$test))),
     anova_cp = if (!linear) shown(attempt(anova(fit, test = "Cp"))),
-    drop1 = shown(attempt(drop1(fit, test = case$test))),
-    add1 = shown(attempt(add1(fit, as.formula(case$scope), test = case$test))),
+    drop1 = single(attempt(drop1(fit, test = case$test))),
+    add1 = single(attempt(add1(fit, as.formula(case$scope), test = case$test))),
     confint = as_matrix(attempt(sound_profile(fit, case$level))),
     wald = as_matrix(confint.default(fit, level = case$level)),
     terms = as_matrix(terms$fit), terms_se = as_matrix(terms$se.fit),
@@ -120,7 +158,7 @@ inference_answers <- function(case) {
     outliers = if (!is.null(outliers)) {
       unname(cbind(as.numeric(names(outliers$p)), outliers$rstudent, outliers$p, outliers$bonf.p))
     },
-    bptest = attempt(unname(unlist(lmtest::bptest(fit)[c("statistic", "parameter", "p.value")])))
+    bptest = attempt(breusch_pagan(fit))
   )
   if (!is.null(larger) && !is.null(middle)) {
     found$updated <- unname(coef(larger))
@@ -137,7 +175,7 @@ inference_answers <- function(case) {
     interval <- function(kind) as_matrix(attempt(predict(fit, new, interval = kind, level = case$level)))
     found$confidence <- interval("confidence")
     found$prediction <- interval("prediction")
-    found$ncv <- attempt(unname(unlist(car::ncvTest(fit)[c("ChiSquare", "Df", "p")])))
+    found$ncv <- attempt(score_test(fit))
   }
   if (case$call == "glm.nb") {
     case$subset <- NULL

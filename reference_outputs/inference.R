@@ -89,6 +89,29 @@ list(
     }
     list(data = d, low = round(uniroot(rise, c(-1.2, -0.5), tol = 1e-9)$root, 5))
   }),
+  # R's grid leaps over the limits of separated coefficients. These are roots of the deviance.
+  separated = local({
+    limit <- function(fit, column, interval) {
+      x <- model.matrix(fit)
+      # The other coefficient is searched for, since glm diverges under such offsets.
+      rise <- function(held) {
+        deviance <- function(free) {
+          eta <- x[, column] * held + x[, -column] * free
+          -2 * sum(plogis((2 * fit$y - 1) * eta, log.p = TRUE))
+        }
+        optimize(deviance, c(-60, 60), tol = 1e-10)$objective - fit$deviance - qchisq(0.95, 1)
+      }
+      uniroot(rise, interval, tol = 1e-12)$root
+    }
+    complete <- suppressWarnings(glm(I(wt > 3.3) ~ wt, binomial, cars))
+    count <- sum(cars$carb[cars$cyl == 4])
+    list(
+      level = limit(glm(vs ~ I(cyl == 8), binomial, cars[cars$cyl != 6, ]), 2, c(-9, 0)),
+      slope = limit(complete, 2, c(1, 15)), intercept = limit(complete, 1, c(-50, -1)),
+      # Of poisson groups with totals t and 0, the rise is 2 t log(1 + the ratio of their means).
+      count = log(expm1(qchisq(0.95, 1) / (2 * count)) * sum(cars$cyl == 4) / sum(cars$cyl == 8))
+    )
+  }),
   rao = list(
     offset = anova(counts, update(counts, . ~ . + hp), test = "Rao")$Rao[2],
     origin = anova(update(origin, . ~ . - hp), origin, test = "Rao")$Rao[2]
@@ -98,6 +121,7 @@ list(
     logistic = profiled(logistic, level = 0.995), parm = profiled(gamma, c("hp", "wt")),
     only_intercept = profiled(glm(am ~ 1, binomial, cars)),
     fixed_theta = profiled(fixed_theta),
+    far_out = profiled(glm(am ~ I(wt + 9999 * lone), binomial, cars)),
     separated = profiled(glm(vs ~ cyl, binomial, cars))
   ),
   predict = suppressWarnings(list(
@@ -119,7 +143,10 @@ list(
     ncv_missing = numbers(ncvTest(linear, ~gappy)),
     bp_formula = numbers(bptest(linear, ~ wt * hp, data = cars)),
     bp_missing = numbers(bptest(update(linear, data = complete), ~gappy, data = complete)),
-    bp_plain = numbers(bptest(weighted, studentize = FALSE)),
+    bp_plain = breusch_pagan(weighted, studentize = FALSE),
+    bp_unweighted = numbers(bptest(linear)), bp_origin = numbers(bptest(mpg ~ 0 + wt, ~wt, data = cars)),
+    ncv_zero_weights = numbers(ncvTest(lm(mpg ~ wt + hp, cars[cars$w > 0, ], weights = w))),
+    drop_zero_weights = drop1(lm(mpg ~ wt + hp, cars[cars$w > 0, ], weights = w), test = "Chisq")[[5]],
     bp_offset = numbers(bptest(lm(I(mpg - qsec) ~ wt, cars))),
     hc_zero_weights = vcovHC(lm(mpg ~ wt + hp, cars, weights = w, subset = w > 0), "HC1")
   ),
@@ -130,6 +157,10 @@ list(
     started = glm.nb(Days ~ Age, quine, init.theta = 9, link = sqrt, start = c(4, 0, 0, 0))$theta,
     stopped = suppressWarnings(glm.nb(Days ~ Age + Eth, quine, maxit = 3))$theta,
     resample = resample, resample_coefficients = coef(refit(resample)),
+    boot = local({
+      set.seed(7)
+      boot::boot(quine, function(d, i) coef(glm.nb(Days ~ Sex + Age + Eth, d[i, ])), 12)$t
+    }),
     held_out = unsplit(lapply(1:4, function(k) {
       unname(predict(refit(folds != k), quine[folds == k, ], type = "response"))
     }), folds),

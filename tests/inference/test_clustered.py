@@ -84,3 +84,14 @@ def test_fix_removes_negative_eigenvalues():
 def test_refusals(cluster, message):
     with pytest.raises(rp.RparityError, match=message):
         rp.vcov_cl(FITS["lm"](), cluster)
+
+
+def test_options_reach_a_covariance_function():
+    fit, want = FITS["lm"](), R["fits"]["lm"]
+    assert_matches_r(rp.coefci(fit, rp.vcov_cl, cluster=PANEL["firm"]), want["intervals"])
+    tests = rp.coeftest(fit, rp.vcov_cl, cluster="~ firm", type="HC0", cadjust=False).table
+    assert_matches_r(tests["Std. Error"].to_numpy(), np.sqrt(np.diag(want["hc0"])))
+    with pytest.raises(rp.InputTypeError, match="type= would go to vcov"):
+        rp.coeftest(fit, type="HC1")
+    with pytest.raises(rp.InputTypeError, match=r"write vcov=rp\.vcov_hc"):
+        rp.coeftest(fit, "HC1")

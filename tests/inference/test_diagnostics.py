@@ -36,6 +36,23 @@ def test_options(r, cars, linear, weighted, gamma):
     assert_matches_r(rp.bptest(weighted, studentize=False).table.to_numpy()[0], want["bp_plain"])
 
 
+@pytest.mark.parametrize("weight", [0.1, 2, 1000])
+def test_equal_weights_of_any_size_leave_bptest_alone(r, linear, weight):
+    fit = linear.update(weights=np.full(linear.n, weight))
+    assert_matches_r(numbers(rp.bptest(fit)), r["diagnostics"]["bp_unweighted"])
+
+
+def test_bptest_has_an_intercept_although_the_fit_has_none(r, cars):
+    assert_matches_r(numbers(rp.bptest(rp.lm("mpg ~ 0 + wt", cars))), r["diagnostics"]["bp_origin"])
+
+
+def test_rows_of_weight_0_do_not_count_in_a_test(r, cars):
+    fit, want = rp.lm("mpg ~ wt + hp", cars, weights="w"), r["diagnostics"]
+    assert_matches_r(numbers(rp.ncv_test(fit)), want["ncv_zero_weights"])
+    p_values = rp.drop1(fit, test="Chisq").table["Pr(>Chi)"]
+    assert_matches_r(p_values.to_numpy(), want["drop_zero_weights"])
+
+
 def test_bptest_keeps_the_offset_that_lmtest_forgets(r, cars):
     fit = rp.lm("mpg ~ wt + offset(qsec)", cars)
     assert_matches_r(numbers(rp.bptest(fit)), r["diagnostics"]["bp_offset"])

@@ -24,14 +24,26 @@ def test_confint_with_r_s_names(r, cars, linear, logistic, gamma, fixed_theta):
 
 
 def test_separated_data_have_an_open_end(r, cars):
-    fit = rp.glm("vs ~ cyl", cars, family="binomial")
-    with pytest.warns(rp.RparityWarning) as caught:
-        limits = fit.confint()
+    with pytest.warns(rp.RparityWarning, match="reach|numerically 0") as caught:
+        limits = rp.glm("vs ~ cyl", cars, family="binomial").confint()
     assert any("profile of cyl8 does not reach" in str(each.message) for each in caught)
-    assert any("the data are separated, or" in str(each.message) for each in caught)
     assert_matches_r(limits[:2], r["confint"]["separated"][:2])
-    # The refits for cyl8 have weights of 1e-16, so rounding reaches its fifth digit.
-    assert_matches_r(limits, r["confint"]["separated"], rtol=1e-3)
+    assert_matches_r(limits.loc["cyl8"].to_numpy(), [np.nan, r["separated"]["level"]])
+
+
+@pytest.mark.filterwarnings("ignore::rparity.RparityWarning")
+def test_a_separated_coefficient_s_finite_limit_is_the_root_of_its_profile(r, cars):
+    want = r["separated"]
+    complete = rp.glm("I(wt > 3.3) ~ wt", cars, family="binomial").confint().to_numpy()
+    assert_matches_r(complete, np.array([[np.nan, want["intercept"]], [want["slope"], np.nan]]))
+    counts = rp.glm("I(carb * (cyl != 8)) ~ cyl", cars, family="poisson").confint(parm="cyl8")
+    assert_matches_r(counts.to_numpy()[0], [np.nan, want["count"]])
+
+
+@pytest.mark.filterwarnings("ignore::rparity.RparityWarning")
+def test_a_far_out_row_is_not_taken_for_separation(r, cars):
+    fit = rp.glm("am ~ I(wt + 9999 * lone)", cars, family="binomial")
+    assert_matches_r(fit.confint().to_numpy(), np.asarray(r["confint"]["far_out"]))
 
 
 def test_foreseen_starts_give_the_intervals_of_r_s_starts(monkeypatch):

@@ -18,16 +18,17 @@ from rparity.models.glm.results import GLMFit
 @checks_keywords
 def coefci(
     fit: GLMFit,
-    vcov: Covariance | Callable[[GLMFit], Covariance] | None = None,
+    vcov: Covariance | Callable[..., Covariance] | None = None,
     *,
     level: float = 0.95,
     df: float | None = None,
+    **options: object,
 ) -> pd.DataFrame:
     """The confidence intervals that go with `coeftest`, as lmtest's `coefci`.
 
     Parameters
     ----------
-    fit, vcov, df
+    fit, vcov, df, **options
         As for `coeftest`.
     level
         The confidence level.
@@ -50,7 +51,7 @@ def coefci(
     horsepower   -0.1726  -0.1431
     """
     require_glm("coefci", fit)
-    tests = coeftest(fit, vcov, df=df).table
+    tests = coeftest(fit, vcov, df=df, **options).table
     if df is None:
         df = fit.df_residual if "t value" in tests else np.inf
     margin = critical_value(level, df) * tests["Std. Error"]

@@ -15,7 +15,14 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
-from rparity.errors import FitError, InputError, InputTypeError, one_of, warn
+from rparity.errors import InputError, InputTypeError, one_of, warn
+from rparity.inference.separation import (
+    FORGIVEN_FALL,
+    DevianceRegion,
+    better_fit_found,
+    predictor_spread,
+    separated_columns,
+)
 from rparity.inference.tables import formatted
 from rparity.inference.tails import critical_value
 from rparity.models.contract import BLOCK_ELEMENTS
@@ -24,14 +31,10 @@ from rparity.models.glm.results import GLMFit, LMFit
 
 #: R's grid would reach its end in 5 steps if the deviance were quadratic, and takes at most 9.
 _USUAL_STEPS, _MOST_STEPS = 5, 9
-#: R puts a fall in scaled deviance of up to this much down to the fit's stopping rule.
-_FORGIVEN_FALL = 1e-3
 #: An error in scaled deviance that moves an interval's end by under 1e-9 standard errors.
 _UNSEEN = 1e-9
 #: Beyond this standard error of a linear predictor, a profile can reach weights that are all but 0.
 _SMALL_SPREAD = 1.5
-#: A mean that R's steps take to its bound gets a standard error in the hundreds before they stop.
-_SEPARATED_SPREAD = 50
 
 
 def confint(
@@ -83,54 +86,44 @@ def _profile_ends(fit: GLMFit, columns: IntArray, errors: FloatArray, level: flo
     limit = critical_value(1 - (1 - level) / 4, np.inf if known else max(spare_rows, 1))
     spacing, reach = limit / _USUAL_STEPS, critical_value(level)
     ends, warnings = np.empty((len(columns), 2)), Counter[str]()
-    foresee = _start_is_immaterial(fit)
-    for part in chunks(len(columns), BLOCK_ELEMENTS // (2 * max(fit.n, fit.rank**2))):
-        roots, warned = _walk(fit, columns[part], errors[part] * spacing, limit, foresee)
+    separated, foresee = separated_columns(fit), _start_is_immaterial(fit)
+    region, on_grid = DevianceRegion(fit, reach**2), np.flatnonzero(~separated[columns])
+    with fit._solver.threads():
+        for j in np.flatnonzero(separated[columns]):
+            ends[j] = region.extent(columns[j], -1), region.extent(columns[j], 1)
+    for part in chunks(len(on_grid), BLOCK_ELEMENTS // (2 * max(fit.n, fit.rank**2))):
+        these, mend = on_grid[part], fit.converged and not separated.any()
+        roots, warned = _walk(fit, columns[these], errors[these] * spacing, limit, foresee, mend)
         warnings += warned
-        ends[part] = [_crossings(down, up, reach) * spacing for down, up in roots]
-    if not _has_optimum(fit):
-        warn(
-            "confint: the data are separated, or the fit has not converged. The limits are R's, "
-            "but those of a coefficient with a huge standard error mean little."
-        )
+        ends[these] = [_crossings(down, up, reach) * spacing for down, up in roots]
+    if not (fit.converged or separated.any()):
+        warn("confint: the fit has not converged, so the limits are measured from its last step.")
     for message, count in warnings.items():
         warn(f"confint: {message} (in {count} of the profile's refits)")
     return ends
-
-
-@np.errstate(all="ignore")
-def _spread(fit: GLMFit) -> float:
-    """The largest standard error of a linear predictor, at a dispersion of 1."""
-    return float(np.sqrt(np.nanmax(fit.hatvalues / fit.working_weights, initial=0)))
-
-
-def _has_optimum(fit: GLMFit) -> bool:
-    """False if the fit stopped short, or is separated, so that its standard errors are no scale."""
-    has_bound = fit.family.link.name in ("logit", "probit", "cloglog", "cauchit", "log")
-    counts = fit.family.distribution in ("binomial", "poisson", "negative.binomial")
-    return fit.converged and not (has_bound and counts and _spread(fit) > _SEPARATED_SPREAD)
 
 
 def _start_is_immaterial(fit: GLMFit) -> bool:
     """Whether the profile's refits end at R's deviances wherever they start.
 
     Under a canonical link R's steps are Newton's. One that gains g leaves the deviance within about
-    (s g / 2)^2 of its minimum, where s is `_spread`. The stopping rule bounds g.
+    (s g / 2)^2 of its minimum, where s is `predictor_spread`. The stopping rule bounds g.
     """
     if not (fit.family.is_canonical and fit.converged):
         return False
-    spread = _spread(fit)
+    spread = predictor_spread(fit)
     gain = fit._specification.control.threshold(np.array(fit.deviance))
     return bool(spread < _SMALL_SPREAD and (spread * gain / 2) ** 2 < _UNSEEN * fit.dispersion)
 
 
 def _walk(
-    fit: GLMFit, columns: IntArray, strides: FloatArray, limit: float, foresee: bool
+    fit: GLMFit, columns: IntArray, strides: FloatArray, limit: float, foresee: bool, mend: bool
 ) -> tuple[FloatArray, Counter[str]]:
     """Columns x (down, up) x steps: the root of the rise in scaled deviance, NaN once past `limit`.
 
     All the walks take each step together. R starts each refit where the last one ended. To
     `foresee` is to start it on the path's extrapolation, which saves about half of the iterations.
+    To `mend` is to search again for the least deviance of a refit that has not converged.
     """
     solution, held_column = fit._solver.solution, columns.repeat(2)
     is_held = held_column[:, None] == np.arange(len(solution.coefficients))
@@ -144,7 +137,7 @@ def _walk(
     tangents *= (np.outer(strides, [-1, 1]).ravel() / tangents[is_held])[:, None]
     bends, bend_changes = np.zeros((2, *tangents.shape))
     roots, going = np.full((len(tangents), _MOST_STEPS), np.nan), np.arange(len(tangents))
-    reached, warnings, mendable = solution.predictor, Counter[str](), _has_optimum(fit)
+    reached, warnings = solution.predictor, Counter[str]()
     for step in range(1, _MOST_STEPS + 1):
         straight = estimates + step * tangents[going]
         refits = fit._solver.fit_many(
@@ -154,14 +147,10 @@ def _walk(
             eta_start=None if foresee else reached,
         )
         if foresee and not refits.converged.all():
-            return _walk(fit, columns, strides, limit, foresee=False)
+            return _walk(fit, columns, strides, limit, foresee=False, mend=mend)
         rise = (refits.deviance - fit.deviance) / fit.dispersion
-        if (better := going[rise <= -_FORGIVEN_FALL]).size:
-            raise FitError(
-                f"The profile of {fit._names[held_column[better[0]]]} found a better fit, so this "
-                'one has not converged. Refit with control={"maxit": 100}, and check for '
-                'separated data. method="wald" needs no profile.'
-            )
+        if (better := going[rise <= -FORGIVEN_FALL]).size:
+            raise better_fit_found(fit._names[held_column[better[0]]])
         warnings += refits.warnings
         if foresee:
             bend = (np.nan_to_num(refits.coefficients) - straight) / step**2
@@ -170,10 +159,10 @@ def _walk(
             before, reached = np.broadcast_to(reached, (len(going), fit.n)), refits.predictors
             # R's steps can swing or run away. Such a refit is no point of the profile, and would
             # bend all of its spline.
-            for j in np.flatnonzero(~refits.converged & (rise > limit**2) & mendable):
+            for j in np.flatnonzero(~refits.converged & (rise > limit**2) & mend):
                 start = before[j] + fit._solver.x @ tangents[going[j]]
                 deviance, predictor = _descend(fit, start, free[going[j]])
-                if (lower := (deviance - fit.deviance) / fit.dispersion) < rise[j] - _FORGIVEN_FALL:
+                if (lower := (deviance - fit.deviance) / fit.dispersion) < rise[j] - FORGIVEN_FALL:
                     rise[j], reached[j] = lower, predictor
         roots[going, step - 1] = np.sqrt(rise.clip(0))
         short = roots[going, step - 1] < limit

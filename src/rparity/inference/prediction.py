@@ -44,11 +44,7 @@ class TablePrediction(Printable):
 
     def __str__(self) -> str:
         errors = pd.DataFrame(self.se_fit, self.fit.index)
-        errors = (
-            errors.add_prefix("se ")
-            if self.se_fit.ndim == 2
-            else errors.set_axis(["se_fit"], axis=1)
-        )
+        errors.columns = [f"se {term}" for term in errors] if self.se_fit.ndim == 2 else ["se_fit"]
         table = pd.concat([self.fit, errors], axis=1)
         return f"{table}\nResidual scale {number(self.residual_scale)} on {number(self.df)} df"
 
@@ -137,13 +133,8 @@ class PredictedRows:
         estimates = np.nan_to_num(solver.solution.coefficients)
         centre, labels = solver.x.mean(axis=0) * frame.intercept, list(frame.term_labels)
         parts, errors = np.zeros((2, len(labels), len(self.x)))
-        root = (
-            np.where(
-                np.isnan(solver.solution.coefficients)[:, None], 0.0, self.fit._covariance_root
-            )
-            if with_errors
-            else None
-        )
+        aliased = np.isnan(solver.solution.coefficients)[:, None]
+        root = np.where(aliased, 0.0, self.fit._covariance_root) if with_errors else None
         edges = np.searchsorted(frame.assign, np.arange(1, len(labels) + 2))
         for term, columns in enumerate(map(slice, edges[:-1], edges[1:])):
             centred = self.x[:, columns] - centre[columns]

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, as_floats
-from rparity.errors import InputError, one_of, real_number, warn
+from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
 from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, coefficients_text, table_of
 from rparity.inference.tails import two_sided_tail
@@ -95,9 +95,10 @@ def vcov_hc(
 @checks_keywords
 def coeftest(
     fit: GLMFit,
-    vcov: Covariance | Callable[[GLMFit], Covariance] | None = None,
+    vcov: Covariance | Callable[..., Covariance] | None = None,
     *,
     df: float | None = None,
+    **options: object,
 ) -> ResultTable:
     """Test each coefficient against 0 under a given covariance matrix, as lmtest's `coeftest`.
 
@@ -111,6 +112,8 @@ def coeftest(
     df
         The degrees of freedom of t, or infinity for z. As in lmtest, the default is the residual
         ones for an `lm`, and z for every GLM.
+    **options
+        For a `vcov` that is a function, as in `coeftest(fit, vcov_hc, type="HC1")`.
 
     Returns
     -------
@@ -119,7 +122,8 @@ def coeftest(
 
     See Also
     --------
-    vcov_hc
+    vcov_hc, vcov_cl : Robust covariance matrices.
+    coefci : The intervals that go with these tests.
 
     References
     ----------
@@ -143,9 +147,19 @@ def coeftest(
         df = (fit.df_residual or np.inf) if isinstance(fit, LMFit) else np.inf
     elif df != np.inf and not real_number("df", df) > 0:
         raise InputError(f"df must be positive, or infinite for a z test; got {df!r}.")
-    estimates, variances = _matched(
-        fit, fit.vcov if vcov is None else vcov(fit) if callable(vcov) else vcov
-    )
+    if isinstance(vcov, str):
+        raise InputTypeError(
+            f"vcov must be a matrix or a function; got {vcov!r:.60}. For robust errors, write "
+            'vcov=rp.vcov_hc, type="HC1".'
+        )
+    if callable(vcov):
+        vcov = vcov(fit, **options)
+    elif options:
+        raise InputTypeError(
+            f"{next(iter(options))}= would go to vcov, but that is not a function such as "
+            "rp.vcov_hc."
+        )
+    estimates, variances = _matched(fit, fit.vcov if vcov is None else vcov)
     with np.errstate(all="ignore"):
         errors = np.sqrt(variances)
         ratios = estimates.to_numpy() / errors

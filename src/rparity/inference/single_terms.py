@@ -247,7 +247,9 @@ def _table(fit: GLMFit, found: _Candidates, test: str, k: float, scale: float) -
             statistic = np.array(found.scores).clip(0) / dispersion
         else:
             name = "LRT" if dispersion == 1 else "scaled dev."
-            statistic = worse_without(misfit(kind, deviances, found.n, scale, dispersion)).clip(0)
+            # R counts the rows of weight 0 here, which inflates a gaussian statistic.
+            n = found.df_residual + ranks[0]
+            statistic = worse_without(misfit(kind, deviances, n, scale, dispersion)).clip(0)
         columns |= {} if kind == "lm" else {name: statistic}
         columns["Pr(>Chi)"] = chi_squared_tail(statistic, df)
     heading = f"Single term {'additions' if found.adding else 'deletions'}\n\nModel:\n{fit.formula}"

@@ -103,7 +103,7 @@ def ncv_test(fit: GLMFit, var_formula: str | None = None) -> ChiSquaredTest:
             f"ncv_test needs a linear model, as in R; the variance of {fit.family} is not meant "
             "to be constant. The third panel of fit.plot() shows whether its form suits the data."
         )
-    squares = fit.residuals("pearson") ** 2
+    squares, used = fit.residuals("pearson") ** 2, fit.prior_weights > 0
     if var_formula is None:
         design, rows = np.column_stack([np.ones(fit.n), fit.fitted]), np.ones(fit.n, dtype=bool)
     else:
@@ -111,8 +111,8 @@ def ncv_test(fit: GLMFit, var_formula: str | None = None) -> ChiSquaredTest:
         if not intercept:
             raise InputError(f"var_formula needs its intercept; got {var_formula!r}.")
     with np.errstate(all="ignore"), fit._solver.threads():
-        kept, effects = effects_of(design, squares[rows], None, LM_TOLERANCE)
-        statistic = effects[1:].sum() / squares.mean() ** 2 / 2
+        kept, effects = effects_of(design, squares[rows], used[rows].astype(float), LM_TOLERANCE)
+        statistic = effects[1:].sum() / squares[used].mean() ** 2 / 2
     _require_regressor("ncv_test", len(kept))
     formula = "~ fitted.values" if var_formula is None else var_formula.strip()
     heading = f"Non-constant Variance Score Test\nVariance formula: {formula}"
@@ -131,7 +131,8 @@ def bptest(
     ----------
     fit
         From `lm`. As in lmtest, what is tested of a GLM is the least-squares fit of its response to
-        its columns, whatever its family.
+        its columns, whatever its family. With weights, the null hypothesis is a variance in
+        proportion to 1 / weight, as in `ncv_test`.
     varformula
         What the variance may depend on, such as `"~ a + b"`. The default is the fit's own terms.
     studentize
@@ -179,10 +180,14 @@ def bptest(
         else:
             triangle = triangle_of(np.column_stack([x, y]), weights)
             squares = (y - x @ solve_triangle(triangle, LM_TOLERANCE)[0]) ** 2
-        n = np.count_nonzero(weights)
-        variance = weights @ squares / n
-        kept, effects = effects_of(design, squares - variance, weights, LM_TOLERANCE)
-        spread = ((squares - variance) ** 2).sum() / n if studentize else 2 * variance**2
+        # Under the null hypothesis it is the weighted squares that have one mean. lmtest takes
+        # the plain ones, so that with weights its test rejects a model that is right.
+        squares, used = weights * squares, weights > 0
+        variance = squares[used].mean()
+        # The null hypothesis is a constant, also where the columns do not span one.
+        design = np.column_stack([np.ones(len(design)), design])
+        kept, effects = effects_of(design, squares - variance, used.astype(float), LM_TOLERANCE)
+        spread = squares[used].var() if studentize else 2 * variance**2
         statistic = effects.sum() / spread
     _require_regressor("bptest", len(kept))
     heading = f"{'studentized ' if studentize else ''}Breusch-Pagan test\n\ndata:  {fit.formula}"

@@ -30,7 +30,7 @@ def diagnostic_panels(
     fit: GLMFit, which: int | Sequence[int], id_n: int, ax: Axes | Sequence[Axes] | None
 ) -> Figure:
     """See `GLMFit.plot`."""
-    numbers = [whole_number("which", each, 1) for each in np.ravel(which).tolist()]
+    numbers = [whole_number("which", each, 1) for each in np.array(which, dtype=object).flat]
     if not numbers or max(numbers) > len(_PANELS):
         raise InputError(f"which must be panels from 1 to {len(_PANELS)}; got {which!r}.")
     panels = _Panels(fit, whole_number("id_n", id_n))

@@ -71,7 +71,8 @@ def _from_text(text: str) -> Family:
     theta = _number(given.get("theta"))
     if not theta > 0:
         raise InputError(
-            f"family {text!r} needs a positive number as theta, as in negative.binomial(2)."
+            f"family {text!r} needs a positive number as theta, as in negative.binomial(2). "
+            "To estimate theta, use glm_nb."
         )
     return Family(name, name, link).with_theta(theta)
 
