@@ -4,7 +4,9 @@
 """
 
 import numpy as np
+import pytest
 
+import rparity as rp
 from rparity.testing import assert_matches_r
 
 SCRIPT = """
@@ -66,3 +68,8 @@ def test_tutorial(r_reference, run_page):
         "deviance": page.comparison.table["error"].to_numpy(),
     }
     assert_matches_r(got, r_reference(SCRIPT))
+
+
+def test_a_family_without_theta_points_to_glm_nb():
+    with pytest.raises(rp.InputError, match="use glm_nb"):
+        rp.glm("claims ~ 1", {"claims": [0, 1, 4]}, family="negative.binomial")

@@ -1,10 +1,12 @@
 """boot and boot_ci against R's stored results, and what they do where R gives no usable number."""
 
 import copy
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client, LocalCluster
 from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import brentq
@@ -234,6 +236,43 @@ def test_workers_give_the_same_replicates_and_repeat_a_statistic_s_draws():
         assert_array_equal(rp.boot(fit, r=9, seed=1, n_jobs=2).t, rp.boot(fit, r=9, seed=1).t)
     assert_array_equal(processes.t[:, 0], alone.t[:, 0])
     assert len(set(processes.t[:, 1])) == 40
+
+
+def test_dask_gives_r_s_replicates():
+    fit = rp.lm("mpg ~ weight", AUTO)
+    simulation = {"sim": "parametric", "ran_gen": lambda x, _: rp.rpois(12, x)}
+
+    def everything(n_jobs):
+        ties = rp.boot(R["ties"]["x"], lambda x, i: x[i].mean(), 2000, seed=1, n_jobs=n_jobs)
+        assert_matches_r(limits(rp.boot_ci(ties, type="bca")), R["ties"]["ci"])
+        refits = rp.boot(fit, r=50, seed=1, n_jobs=n_jobs)
+        simulated = rp.boot(HOURS, np.mean, 20, **simulation, seed=1, n_jobs=n_jobs)
+        return refits.t.tolist(), rp.boot_ci(refits, 0.5).bca, simulated.t.tolist()
+
+    want = everything(1)
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as local,
+        Client(local, set_as_default=False) as client,
+        parallel_config(backend="dask", client=client),
+    ):
+        assert everything(-1) == want
+
+
+def test_a_result_pickles_with_its_lambda():
+    b = rp.boot(HOURS, lambda x, weights: x @ weights, 200, stype="w", seed=1)
+    assert rp.boot_ci(pickle.loads(pickle.dumps(b)), 0.8).bca == rp.boot_ci(b, 0.8).bca
+
+
+def test_a_statistic_without_rows_is_shown_the_way():
+    with pytest.raises(TypeError, match=r"boot calls statistic\(data, rows\)"):
+        rp.boot(HOURS, np.mean, 10)
+
+
+def test_a_fit_of_glm_nb_is_refitted_as_by_a_new_call():
+    r = reference("inference")
+    fit = rp.glm_nb("Days ~ Sex + Age + Eth", r["quine"])
+    assert_matches_r(rp.boot(fit, r=12, seed=7).t, r["glm_nb"]["boot"])
 
 
 @pytest.mark.parametrize(

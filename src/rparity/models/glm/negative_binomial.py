@@ -75,6 +75,15 @@ class NegativeBinomialFit(GLMFit):
         return _refitting(frame, given, self.theta, self._solver.solution)
 
     @property
+    def _model_of_new_calls(self) -> GLMModel:
+        """Its refits start from a poisson fit, as a new call does, and not from this theta."""
+        model = self._model
+        assert isinstance(model.specification, ThetaSpecification)
+        fresh = GLMModel(model.design, replace(model.specification, init_theta=None))
+        vars(fresh.solver)["solution"] = model.solver.solution
+        return fresh
+
+    @property
     def _heading(self) -> str:
         rows = rows_used(self.n, self._frame.n_dropped)
         return f"glm_nb: {self._frame.formula}, link = {self.family.link.name}, {rows}"

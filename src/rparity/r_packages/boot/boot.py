@@ -12,6 +12,7 @@ import numpy as np
 from rparity.arrays import read_only
 from rparity.errors import InputError, InputTypeError, one_of, warn, whole_number
 from rparity.models.contract import Assessable, Model
+from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.r_packages.boot.resamples import MOST_INDICES, Resampling
 from rparity.r_packages.boot.results import SIMS, BootResult
 from rparity.r_packages.boot.statistic import (
@@ -135,7 +136,7 @@ def boot(
                 "With a fit, boot resamples its rows and gives its coefficients. It takes only r, "
                 'strata, sim="balanced", seed and n_jobs. For more, pass the data and a statistic.'
             )
-        model = _with_coefficients(as_model(data))
+        model = _with_coefficients(data)
         labels = None if strata is None else on_rows_used("strata", strata, model)
         resampling = _resampling(sim, r, model.n, labels, m)
     else:
@@ -164,7 +165,8 @@ def boot(
     return result
 
 
-def _with_coefficients(model: Model) -> Model:
+def _with_coefficients(fit: Any) -> Model:
+    model = fit._model_of_new_calls if isinstance(fit, NegativeBinomialFit) else as_model(fit)
     if not model.coefficient_names:
         raise InputTypeError(
             "This fit has no coefficients to bootstrap. Pass the data, and a statistic(data, rows) "
@@ -196,6 +198,11 @@ def _replicated(model: Model, resampling: Resampling, rng: RNG, n_jobs: int | No
             whole = as_splits(n, [[np.arange(n)]], "the original data, split")
             t0, names = evaluated(model, whole, 1, 1)[0], model.coefficient_names
         whole_number("The number of statistics x r", len(t0) * r, 0, MOST_DRAWS)
-        blocks = model.blocks(rng) if isinstance(model, SimulatedStatistic) else map(list, bands)
+        if isinstance(model, SimulatedStatistic):
+            blocks = model.blocks(rng)
+        else:
+            # A statistic widens each resample as it takes it, while that is in the cache.
+            is_fit = not isinstance(model, Statistic)
+            blocks = (list(band.astype(np.intp) if is_fit else band) for band in bands)
         t = evaluated(model, as_splits(n, blocks), r, n_jobs)
     return BootResult(read_only(t0), read_only(t), names, model, resampling, start, n_jobs)

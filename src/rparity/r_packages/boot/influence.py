@@ -49,13 +49,13 @@ def by_regression(result: BootResult, t: FloatArray) -> FloatArray | None:
         for band in bands:
             # Frequencies less 1 are small whole numbers with a mean square of at most 1, so a
             # band's sums of products stay far below 2^24 and are exact in single precision.
-            for part in chunks(len(band), 2048):
+            for part in chunks(len(band), max(n, 512)):
                 these = slice(done + part.start, done + part.stop)
-                excess = frequencies(band[part, :n]).astype(np.float32) - 1
+                excess = np.subtract(frequencies(band[part, :n]), 1, dtype=np.float32)
                 excess[~usable[these]] = 0
                 gram += excess.T @ excess
                 sums += excess.sum(axis=0)
-                products += centred[these] @ excess
+                products += np.einsum("j,jk->k", centred[these], excess)
             done += len(band)
     gram -= np.outer(sums, sums / count)
     try:

@@ -103,7 +103,7 @@ class BootResult(Printable):
             raise InputError("A parametric bootstrap simulates new data, so it has no resamples.")
         whole_number("The size of the array, rows x resamples,", n * self.r, 0, MOST_DRAWS)
         with self._resampling.drawn(copy.copy(self._start)) as bands:
-            rows = np.concatenate([band[:, :n] for band in bands])
+            rows = np.concatenate([band[:, :n] for band in bands], dtype=np.intp)
         return rows if indices else frequencies(rows)
 
     def plot(self, index: int | str = 0, ax: Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
@@ -135,8 +135,8 @@ class BootResult(Printable):
             return self.names.index(one_of("index", index, self.names))
         if whole_number("index", index) >= len(self.t0):
             raise InputError(
-                f"index counts from 0, and there are {counted(len(self.t0), 'statistic')}; got "
-                f"{index}. Subtract 1 from R's index."
+                f"index counts from 0, and the result has {counted(len(self.t0), 'statistic')}; "
+                f"got {index}. Subtract 1 from R's index."
             )
         return int(index)
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import copy
+import threading
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -18,7 +21,7 @@ from rparity.errors import InputError, InputTypeError, warn
 from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
 from rparity.r_packages.boot.resamples import Resampling
 from rparity.rng import RNG, standing_in
-from rparity.user_code import blaming, gathering_warnings
+from rparity.user_code import blaming
 from rparity.validation.engine import walk
 
 # From pandas 3 on, writing to a shallow copy leaves the original alone.
@@ -27,6 +30,11 @@ _COPY_DEEPLY = int(pd.__version__.partition(".")[0]) < 3
 
 class Statistic(Model):
     """A user's function of the data and of a resample's indices, frequencies or weights."""
+
+    _usage = (
+        "boot calls statistic(data, rows), as in lambda x, rows: np.mean(x[rows]). A frame's rows "
+        "are d.iloc[rows]. Keywords that boot does not know go to the statistic."
+    )
 
     def __init__(
         self,
@@ -45,10 +53,25 @@ class Statistic(Model):
         #: Under workers, which cannot share a stream, the seed of each call's own.
         self.worker_seed: int | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A result must pickle although its statistic is a lambda or a local function."""
+        from joblib import wrap_non_picklable_objects
+
+        return {
+            name: wrap_non_picklable_objects(value, keep_wrapper=False)
+            if callable(value) and not isinstance(value, type)
+            else value
+            for name, value in vars(self).items()
+        }
+
     def original(self) -> FloatArray:
         """The statistic of the data as they are."""
         with blaming("statistic on the original data"):
-            given = self._call(self._whole())
+            try:
+                given = self._call(self._whole())
+            except (TypeError, LookupError) as error:
+                error.add_note(self._usage)
+                raise
             values, self.names = _values(given), _names(given)
         if not len(values):
             raise InputError("statistic must return at least one number; it returned none.")
@@ -60,38 +83,48 @@ class Statistic(Model):
         return max(1, min(self.resampling.r // 100, BLOCK_ELEMENTS // (16 * self.n)))
 
     def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
-        values, warnings = np.empty((len(splits), self.count)), Counter[str]()
-        for j in range(len(splits)):
-            with gathering_warnings() as warned:
-                argument = self._input(splits, j)
-                try:
-                    if self.worker_seed is None:
-                        given = self._call(argument)
-                    else:
-                        with standing_in(RNG(fingerprint(splits.labels[[j]], self.worker_seed))):
-                            given = self._call(argument)
-                    is_one_number = self.count == 1 and isinstance(given, float)
-                    values[j] = given if is_one_number else self._like_the_original(given)
-                except Exception:
-                    # Entering this for every call would cost as much as a simple statistic.
-                    with blaming(f"statistic on {splits.name(j)}"):
-                        raise
-            if warned:
-                warnings.update(warned)
-        return SplitPredictions(np.zeros(0), coefficients=values, warnings=warnings)
+        values, warned = np.empty((len(splits), self.count)), Counter[str]()
+        waiting = iter(range(len(splits)))
+        # Watching for warnings costs more than a simple statistic, so one watch serves until one
+        # comes. Python then needs a new watch before it reports the same warning again.
+        while length_hint(waiting):
+            with _caught_warnings() as caught:
+                for j in waiting:
+                    values[j] = self._replicate(splits, j)
+                    if caught:
+                        break
+            warned.update(list(dict.fromkeys(str(each.message).rstrip(".") for each in caught)))
+        return SplitPredictions(np.zeros(0), coefficients=values, warnings=warned)
+
+    def _replicate(self, splits: Splits, j: int) -> FloatArray | float:
+        argument = self._input(splits, j)
+        try:
+            if self.worker_seed is None:
+                given = self._call(argument)
+            else:
+                with standing_in(RNG(fingerprint(splits.labels[[j]], self.worker_seed))):
+                    given = self._call(argument)
+            is_one_number = self.count == 1 and isinstance(given, float)
+            return given if is_one_number else self._like_the_original(given)
+        except Exception:
+            # Entering this for every call would cost as much as a simple statistic.
+            with blaming(f"statistic on {splits.name(j)}"):
+                raise
 
     def _whole(self) -> Any:
         return self.rows.copy()
 
     def _input(self, splits: Splits, j: int) -> Any:
-        return splits.train(j)
+        return splits.train(j).astype(np.intp)
 
     def _call(self, given: Any) -> Any:
-        n, m = len(self.rows), self.resampling.m
+        if not (m := self.resampling.m):
+            return self.function(protected(self.data), self._argument(given), **self.keywords)
         # Only resamples have rows for predictions. Elsewhere R passes the first row for each.
-        extra = [given[n:] if len(given) > n else np.zeros(m, np.intp)] if m else []
-        argument = self._argument(given[:n])
-        return self.function(protected(self.data), argument, *extra, **self.keywords)
+        drawn, to_predict = given[: self.n], given[self.n :]
+        to_predict = to_predict if len(to_predict) else np.zeros(m, np.intp)
+        arguments = protected(self.data), self._argument(drawn), to_predict
+        return self.function(*arguments, **self.keywords)
 
     def _argument(self, rows: IntArray) -> IntArray | FloatArray:
         if self.stype == "i":
@@ -118,6 +151,7 @@ class Statistic(Model):
 class SimulatedStatistic(Statistic):
     """A user's function of data that `ran_gen(data, mle)` simulates."""
 
+    _usage = 'With sim="parametric", boot calls statistic(data), without rows.'
     ran_gen: Callable[[Any, Any], Any]
     mle: object
 
@@ -137,9 +171,12 @@ class SimulatedStatistic(Statistic):
             yield [data]
 
     def _simulate(self, number: int) -> Any:
-        with blaming(f"ran_gen on resample {number}"):
+        try:
             if (data := self.ran_gen(copy.deepcopy(self.data), self.mle)) is None:
                 raise InputError("ran_gen must return the simulated data; it returned None.")
+        except Exception:
+            with blaming(f"ran_gen on resample {number}"):
+                raise
         return data
 
     def _whole(self) -> Any:
@@ -194,15 +231,21 @@ def evaluated(
     model: Model, pieces: Iterable[Splits], total: int, n_jobs: int | None, loo: bool = False
 ) -> FloatArray:
     """Splits x statistics. Each warning is raised once, with the number of splits that gave it."""
-    values, warnings = [], Counter[str]()
+    values, warned = [], Counter[str]()
     walking = walk([model], pieces, total, Wanted.COEFFICIENTS, _coefficients, n_jobs, loo)
     with closing(walking) as blocks:
         for block in blocks:
             values.append(block.score)
-            warnings.update(block.warnings)
-    for text, count in warnings.items():
+            warned.update(block.warnings)
+    for text, count in warned.items():
         warn(f"In {count:,} of {total:,} resamples: {text}." if total > 1 else f"{text}.")
     return np.concatenate(values)
+
+
+def _caught_warnings() -> AbstractContextManager[list[warnings.WarningMessage]]:
+    # Python's warning state is the whole process's, so threads leave it alone.
+    is_main = threading.current_thread() is threading.main_thread()
+    return warnings.catch_warnings(record=True) if is_main else nullcontext([])
 
 
 def _coefficients(model: Model, splits: Splits, answer: SplitPredictions) -> FloatArray:
@@ -215,8 +258,11 @@ def _values(given: Any) -> FloatArray:
         raise InputError("statistic must return numbers; it returned None.")
     if isinstance(given, Mapping):
         given = list(given.values())
-    if isinstance(given, list | tuple) and any(map(np.ndim, given)):  # as R's c(coef, sigma)
-        return np.concatenate([_values(part) for part in given])
+    if isinstance(given, list | tuple):
+        if all(isinstance(part, float) for part in given):
+            return np.array(given)
+        if any(map(np.ndim, given)):  # as R's c(coef, sigma)
+            return np.concatenate([_values(part) for part in given])
     return as_floats("What statistic returns", given).ravel(order="F")
 
 
