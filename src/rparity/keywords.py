@@ -31,6 +31,7 @@ _RENAMED = {
 _ADVICE = {
     "na_action": " Rows with a missing value are always left out.",
     "bw": " To repeat a choice of terms in each resample, pass the result of rp.step.",
+    "exposure": ' Write offset="log(exposure)", with the name of your column.',
 }
 
 
@@ -40,6 +41,8 @@ def checks_keywords(function: _Function) -> _Function:
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         return function
     known = frozenset(parameters)
+    by_position = [name for name, each in parameters.items() if each.kind is not each.KEYWORD_ONLY]
+    takes_any_number = any(each.kind is each.VAR_POSITIONAL for each in parameters.values())
 
     @functools.wraps(function)
     def checked(*args: Any, **keywords: Any) -> Any:
@@ -48,6 +51,13 @@ def checks_keywords(function: _Function) -> _Function:
             ours = [each for each in parameters if each != "self"]
             raise InputTypeError(
                 f"{function.__name__} has no argument {name!r}.{keyword_advice(name, ours)}"
+            )
+        if len(args) > len(by_position) and not takes_any_number:
+            first = ", ".join(name for name in by_position if name != "self") or "nothing"
+            rest = ", ".join(f"{name}=" for name in parameters if name not in by_position)
+            raise InputTypeError(
+                f"{function.__name__} takes only {first} by position."
+                + (f" Name the others: {rest}." if rest else "")
             )
         return function(*args, **keywords)
 

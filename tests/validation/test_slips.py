@@ -143,3 +143,12 @@ def test_labels_may_be_string_views(auto):
     labels, fit = list("abcd" * 98), rp.lm("mpg ~ weight", auto)
     views = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(labels, pa.string_view())))
     assert rp.assess(fit, views).error == rp.assess(fit, labels).error
+
+
+def test_arguments_in_r_s_places_and_from_other_packages(auto, fit):
+    with pytest.raises(rp.InputTypeError, match=r"only formula, data by position\. .* family="):
+        rp.glm("origin ~ weight", "poisson", auto)
+    with pytest.raises(rp.InputTypeError, match=r"result of rp\.step"):
+        rp.rms.validate(fit, bw=True)
+    with pytest.raises(rp.InputTypeError, match="Write offset="):
+        rp.glm("origin ~ weight", auto, family="poisson", exposure="year")
