@@ -59,5 +59,6 @@ nav:
       - methods-formulas.md
       - methods-glm.md
       - methods-loess.md
+      - methods-smoothers.md
       - methods-selection.md
       - methods-glmnet.md

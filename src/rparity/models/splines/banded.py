@@ -1,7 +1,7 @@
 """The penalised least squares of a cubic spline, in time linear in the rows and the knots.
 
 A symmetric matrix is held as its band: entry [i, m] is its element (i, i + m), for m up to 3.
-docs/smoothers.md derives the steps.
+docs/methods-smoothers.md derives the steps.
 """
 
 from __future__ import annotations
