@@ -128,16 +128,16 @@ _MIXED = '`statsmodels.formula.api.mixedlm("y ~ x", d, groups="id").fit()`'
 #: from tests/migration/test_left_out.py.
 LEFT_OUT = {
     "ipred::bagging": ("`sklearn.ensemble.BaggingRegressor`", "No. It draws other resamples"),
-    "lme4::lmer": (_MIXED, "No. For a random intercept, about six digits agree"),
+    "lme4::lmer": (_MIXED, "No. For a random intercept, five or six digits agree"),
     "MASS::lda": ("`sklearn.discriminant_analysis.LinearDiscriminantAnalysis`", _DIVISOR),
     "MASS::qda": ("`sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis`", _DIVISOR),
     "mgcv::gam": (
         "`statsmodels.gam.api.GLMGam`, or `ns` terms in `rp.glm`",
         "No. The basis and the penalty differ",
     ),
-    "nlme::lme": (_MIXED, "No. For a random intercept, about six digits agree"),
+    "nlme::lme": (_MIXED, "No. For a random intercept, five or six digits agree"),
     "randomForest::randomForest": (
-        "`sklearn.ensemble.RandomForestRegressor` or `sklearn.ensemble.RandomForestClassifier`",
+        "`sklearn.ensemble.RandomForestRegressor`",
         "No. It draws other rows and columns",
     ),
     "rpart::rpart": (

@@ -111,7 +111,7 @@ def test_the_table_says_whether_a_substitute_gives_rs_digits(name):
         return
     assert VERDICTS[name].startswith("No")
     assert not np.allclose(got, want, rtol=1e-7, atol=0)
-    if "about six digits" in VERDICTS[name]:
+    if "five or six digits" in VERDICTS[name]:
         assert_matches_r(got, want, rtol=1e-5)
     else:
         assert np.corrcoef(got, want)[0, 1] > 0.9
