@@ -18,11 +18,11 @@ from rparity.inference.submodels import (
     score_statistic,
 )
 from rparity.inference.tables import ResultTable, frame_text, table_of
-from rparity.inference.tails import chi_squared_tail, f_tail
 from rparity.keywords import checks_keywords
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.models.glm.results import GLMFit, LMFit
 from rparity.models.loess.results import LoessFit
+from rparity.tails import chi_squared_tail, f_tail
 
 Test = Literal["F", "Chisq", "LRT", "Rao", "Cp", "none", False]
 _TESTS = ("F", "Chisq", "LRT", "Rao", "Cp", "none")

@@ -10,9 +10,9 @@ import pandas as pd
 from rparity.inference.robust import Covariance, coeftest
 from rparity.inference.submodels import require_glm
 from rparity.inference.tables import formatted
-from rparity.inference.tails import critical_value
 from rparity.keywords import checks_keywords
 from rparity.models.glm.results import GLMFit
+from rparity.tails import critical_value
 
 
 @checks_keywords

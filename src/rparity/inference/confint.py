@@ -24,10 +24,10 @@ from rparity.inference.separation import (
     separated_columns,
 )
 from rparity.inference.tables import formatted
-from rparity.inference.tails import critical_value
 from rparity.models.contract import BLOCK_ELEMENTS
 from rparity.models.glm.least_squares import OrthonormalBasis
 from rparity.models.glm.results import GLMFit, LMFit
+from rparity.tails import critical_value
 
 #: R's grid would reach its end in 5 steps if the deviance were quadratic, and takes at most 9.
 _USUAL_STEPS, _MOST_STEPS = 5, 9

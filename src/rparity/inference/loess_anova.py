@@ -12,6 +12,7 @@ from rparity.arrays import FloatArray, read_only
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError
 from rparity.models.loess.results import LoessFit
+from rparity.tails import f_tail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,8 +48,6 @@ class Anova(Printable):
 
 def compare_smoothers(fits: Sequence[LoessFit]) -> Anova:
     """Test each fit against the one before, on the scale of the one with the largest ENP."""
-    from scipy.special import fdtrc
-
     for fit in fits:
         fit._statistics.require("anova")
     if len(fits) < 2:
@@ -59,6 +58,6 @@ def compare_smoothers(fits: Sequence[LoessFit]) -> Anova:
     rss_step, one_step, two_step = np.abs(np.diff([rss, one, two], prepend=np.nan))
     with np.errstate(all="ignore"):
         f_value, df = rss_step / one_step / largest.s**2, one_step**2 / two_step
-    columns = map(read_only, (enp, rss, f_value, fdtrc(df, largest.df, f_value), df))
-    enp, rss, f_value, p_value, df = columns
+    p_value = f_tail(f_value, df, largest.df)
+    enp, rss, f_value, p_value, df = map(read_only, (enp, rss, f_value, p_value, df))
     return Anova(tuple(f._description for f in fits), enp, rss, f_value, p_value, df, largest.df)

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from rparity.arrays import FloatArray, as_floats
 from rparity.display import Printable, number
 from rparity.errors import InputError, warn
-from rparity.inference.tails import critical_value
 from rparity.models.glm.least_squares import triangle_of
+from rparity.tails import critical_value
 
 if TYPE_CHECKING:
     from rparity.models.glm.predicting import GLMPredictor, NewData

@@ -13,10 +13,10 @@ from rparity.arrays import FloatArray, as_floats
 from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
 from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, coefficients_text, table_of
-from rparity.inference.tails import two_sided_tail
 from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import gram_of
 from rparity.models.glm.results import GLMFit, LMFit
+from rparity.tails import two_sided_tail
 
 Covariance = pd.DataFrame | ArrayLike
 #: The power of 1 - leverage that divides a squared residual, given leverage over its mean.

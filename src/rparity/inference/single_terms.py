@@ -20,10 +20,10 @@ from rparity.inference.submodels import (
     score_statistic,
 )
 from rparity.inference.tables import ResultTable, table_of
-from rparity.inference.tails import chi_squared_tail, f_tail
 from rparity.keywords import checks_keywords
 from rparity.models.glm.response import code_response
 from rparity.models.glm.results import GLMFit, LMFit
+from rparity.tails import chi_squared_tail, f_tail
 
 Scope = str | Sequence[str] | GLMFit
 Test = Literal["F", "Chisq", "LRT", "Rao", "none"]

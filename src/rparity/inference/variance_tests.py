@@ -13,10 +13,10 @@ from rparity.errors import InputError, InputTypeError
 from rparity.formula import update_formula
 from rparity.inference.submodels import effects_of, require_glm
 from rparity.inference.tables import formatted, p_values_text, table_of
-from rparity.inference.tails import chi_squared_tail
 from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import LM_TOLERANCE, solve_triangle, triangle_of
 from rparity.models.glm.results import GLMFit
+from rparity.tails import chi_squared_tail
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rparity.tails import f_tail
 from rparity.testing.named_values import snake_case
 
 #: What `field_of` gives for a name that the result does not have.
@@ -45,10 +46,7 @@ def field_of(result: Any, r_name: str, in_whole_result: bool = False) -> Any:
     if in_whole_result and r_name in _DESCRIPTIONS:
         return ABSENT
     if r_name == "F p-value" and getattr(result, "fstatistic", None):
-        from scipy.special import fdtrc
-
-        value, numerator_df, denominator_df = result.fstatistic
-        return fdtrc(numerator_df, denominator_df, value)
+        return float(f_tail(*result.fstatistic))
     if r_name == "twologlik" and hasattr(result, "log_lik"):
         return 2 * result.log_lik
     names = (_RENAMED.get(r_name, r_name), r_name, snake_case(r_name))

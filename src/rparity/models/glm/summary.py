@@ -11,6 +11,7 @@ import pandas as pd
 
 from rparity.display import Printable, aligned, number
 from rparity.models.glm.fit_statistics import GLMStatistics
+from rparity.tails import f_tail, two_sided_tail
 
 #: R's significance codes.
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
@@ -110,8 +111,6 @@ class LMSummary(Printable):
         )
 
     def __str__(self) -> str:
-        from scipy.special import fdtrc
-
         quartiles = [number(value, 5) for value in self.residual_quartiles]
         residuals = aligned([["", "Min", "1Q", "Median", "3Q", "Max"], ["Residuals", *quartiles]])
         text = (
@@ -126,7 +125,7 @@ class LMSummary(Printable):
         return (
             f"{text}\nR-squared: {number(self.r_squared)}, adjusted: {number(self.adj_r_squared)}\n"
             f"F-statistic: {number(value)} on {df_model} and {df} degrees of freedom, "
-            f"p-value: {number(fdtrc(df_model, df, value), 4)}"
+            f"p-value: {number(float(f_tail(value, df_model, df)), 4)}"
         )
 
 
@@ -140,18 +139,13 @@ def _aliased(fit: GLMStatistics, names: pd.Index[str]) -> pd.Series[bool]:
 
 
 def _coefficient_table(fit: GLMStatistics, names: pd.Index[str]) -> pd.DataFrame:
-    from scipy.special import ndtr, stdtr
-
     kept = fit._kept
     estimates = fit._solver.solution.coefficients[kept]
     errors = np.hypot.reduce(fit._covariance_root[kept], axis=1, initial=0.0)
     with np.errstate(all="ignore"):
         ratios = estimates / errors
-    if fit.family.has_unit_dispersion:
-        letter, tails = "z", ndtr(-np.abs(ratios))
-    else:
-        letter, tails = "t", stdtr(fit.df_residual, -np.abs(ratios))
-    table = np.transpose([estimates, errors, ratios, 2 * tails])
+    letter, df = ("z", np.inf) if fit.family.has_unit_dispersion else ("t", fit.df_residual)
+    table = np.transpose([estimates, errors, ratios, two_sided_tail(ratios, df)])
     names = names if len(kept) == len(names) else names[kept]
     return pd.DataFrame(table, names, _headings(letter).view(), copy=False)
 

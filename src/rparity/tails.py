@@ -15,11 +15,11 @@ def chi_squared_tail(statistic: ArrayLike, df: ArrayLike) -> FloatArray:
 
 
 @np.errstate(all="ignore")
-def f_tail(statistic: FloatArray, df: FloatArray, df_residual: FloatArray | float) -> FloatArray:
+def f_tail(statistic: ArrayLike, df: ArrayLike, df_residual: ArrayLike) -> FloatArray:
     """An infinite `df_residual` stands for a known dispersion."""
     from scipy.special import fdtrc
 
-    known = chi_squared_tail(statistic * df, df)
+    known = chi_squared_tail(np.multiply(statistic, df), df)
     return np.where(np.isinf(df_residual), known, fdtrc(df, df_residual, statistic))
 
 
