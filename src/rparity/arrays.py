@@ -59,6 +59,13 @@ def as_floats(name: str, values: Any) -> FloatArray:
         raise InputTypeError(f"{name} must hold numbers: {error}.") from None
 
 
+def true_or_false(name: str, value: Any) -> bool:
+    """Check that the argument `name` is a boolean, Python's or NumPy's."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputTypeError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
 def _refuse_lossy_casts(dtypes: Iterable[Any]) -> None:
     """NumPy would make ticks of dates, and drop imaginary parts."""
     for dtype in dtypes:

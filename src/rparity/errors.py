@@ -69,6 +69,13 @@ def real_number(name: str, value: Any) -> float:
     return float(value)
 
 
+def positive_number(name: str, value: Any) -> float:
+    """Check that the argument `name` is one number above 0."""
+    if real_number(name, value) <= 0:
+        raise InputError(f"{name} must be positive; got {value!r}.")
+    return float(value)
+
+
 def whole_number(name: str, value: Any, minimum: int = 0, maximum: int | None = None) -> int:
     """Check that the argument `name` is a whole number (10.0 counts) within these bounds."""
     if maximum is not None and isinstance(value, numbers.Real) and not value <= maximum:

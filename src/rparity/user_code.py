@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -33,14 +33,22 @@ def blaming(place: str) -> Iterator[None]:
 def gathering_warnings() -> Iterator[Counter[str]]:
     """Gather the warnings of one refit of the user's model, for the engine to count."""
     gathered = Counter[str]()
-    # Python's warning state is the whole process's, so threads leave it alone.
-    if threading.current_thread() is not threading.main_thread():
-        yield gathered
-        return
-    with warnings.catch_warnings(record=True) as caught:
+    with watching_for_warnings() as caught:
         yield gathered
     if caught:
-        gathered.update(dict.fromkeys((str(each.message).rstrip(".") for each in caught), 1))
+        gathered.update(distinct_messages(caught))
+
+
+def watching_for_warnings() -> AbstractContextManager[list[warnings.WarningMessage]]:
+    """Hold warnings back in a list, which fills as they come."""
+    # Python's warning state is the whole process's, so threads leave it alone.
+    is_main = threading.current_thread() is threading.main_thread()
+    return warnings.catch_warnings(record=True) if is_main else nullcontext([])
+
+
+def distinct_messages(caught: list[warnings.WarningMessage]) -> list[str]:
+    """Each text once, in order and without its full stop, to be counted and quoted."""
+    return list(dict.fromkeys(str(each.message).rstrip(".") for each in caught))
 
 
 def require_callable(name: str, value: Any) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from rparity.arrays import FloatArray
 from rparity.display import number
-from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
+from rparity.errors import InputError, InputTypeError, one_of, positive_number, warn
 from rparity.inference.loess_anova import Anova, compare_smoothers
 from rparity.inference.submodels import (
     fit_submodels,
@@ -84,8 +84,8 @@ def anova(
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
     chosen = "none" if test is False else None if test is None else one_of("test", test, _TESTS)
-    if dispersion is not None and not real_number("dispersion", dispersion) > 0:
-        raise InputError(f"dispersion must be positive; got {dispersion!r}.")
+    if dispersion is not None:
+        positive_number("dispersion", dispersion)
     if not fits:
         raise InputError("anova needs at least one fit.")
     kind = LoessFit if isinstance(fits[0], LoessFit) else GLMFit

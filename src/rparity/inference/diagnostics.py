@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import FloatArray
-from rparity.errors import InputError, real_number, warn, whole_number
+from rparity.errors import InputError, positive_number, warn, whole_number
 from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, formatted, frame_text, grid, table_of
 from rparity.keywords import checks_keywords
@@ -117,8 +117,8 @@ def outlier_test(fit: GLMFit, *, cutoff: float = 0.05, n_max: int = 10) -> Resul
     """
     require_glm("outlier_test", fit)
     n_max = whole_number("n_max", n_max, 1)
-    if cutoff != np.inf and not real_number("cutoff", cutoff) > 0:
-        raise InputError(f"cutoff must be positive; got {cutoff!r}.")
+    if cutoff != np.inf:
+        positive_number("cutoff", cutoff)
     residuals = fit.rstudent
     if not len(tested := np.flatnonzero(~np.isnan(residuals))):
         raise InputError(

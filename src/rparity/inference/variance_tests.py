@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rparity.arrays import BoolArray, FloatArray
+from rparity.arrays import BoolArray, FloatArray, true_or_false
 from rparity.display import Printable
 from rparity.errors import InputError, InputTypeError
 from rparity.formula import update_formula
@@ -165,8 +165,7 @@ def bptest(
     BP = 8.7535, df = 1, p-value = 0.00309
     """
     require_glm("bptest", fit)
-    if not isinstance(studentize, bool | np.bool_):
-        raise InputTypeError(f"studentize must be True or False; got {studentize!r}.")
+    true_or_false("studentize", studentize)
     x, y, weights, offset = fit._solver.x, fit.y, fit.prior_weights, fit._frame.offset
     if offset is not None and fit.family.link.name == "identity":
         y = y - offset

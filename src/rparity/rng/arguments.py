@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rparity.arrays import AnyArray, FloatArray, unmasked
+from rparity.arrays import AnyArray, FloatArray, true_or_false, unmasked
 from rparity.errors import InputError, InputTypeError, real_number, whole_number
 
 # What `sample` draws from: 1..n for a number, or the items of a sequence.
@@ -89,8 +89,7 @@ def is_one_to_n(items: range | AnyArray) -> bool:
 
 def sample_size(n: int, size: Any, replace: Any) -> int:
     """The size of a sample that can be drawn from `n` items."""
-    if not isinstance(replace, bool | np.bool_):
-        raise InputTypeError(f"replace must be True or False; got {replace!r}.")
+    true_or_false("replace", replace)
     count = draw_count("size", n if size is None else size)
     if count > n:
         if n == 0:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rparity.display import number, rows_used
-from rparity.errors import FitError, InputError, one_of, real_number, warn
+from rparity.errors import FitError, one_of, positive_number, warn
 from rparity.formula import model_frame
 from rparity.keywords import checks_keywords
 from rparity.models.glm.arguments import ControlArgument
@@ -144,8 +144,8 @@ def glm_nb(
     >>> round(fit.theta, 2), round(fit.se_theta, 2)
     (54.6, 5.86)
     """
-    if init_theta is not None and not real_number("init_theta", init_theta) > 0:
-        raise InputError(f"init_theta must be positive; got {init_theta!r}.")
+    if init_theta is not None:
+        positive_number("init_theta", init_theta)
     options: dict[str, Any] = {
         "weights": weights,
         "subset": subset,

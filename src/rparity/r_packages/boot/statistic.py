@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import copy
-import threading
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from operator import length_hint
 from typing import Any
 
@@ -21,7 +19,7 @@ from rparity.errors import InputError, InputTypeError, warn
 from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
 from rparity.r_packages.boot.resamples import Resampling
 from rparity.rng import RNG, standing_in
-from rparity.user_code import blaming
+from rparity.user_code import blaming, distinct_messages, watching_for_warnings
 from rparity.validation.engine import walk
 
 # From pandas 3 on, writing to a shallow copy leaves the original alone.
@@ -88,12 +86,12 @@ class Statistic(Model):
         # Watching for warnings costs more than a simple statistic, so one watch serves until one
         # comes. Python then needs a new watch before it reports the same warning again.
         while length_hint(waiting):
-            with _caught_warnings() as caught:
+            with watching_for_warnings() as caught:
                 for j in waiting:
                     values[j] = self._replicate(splits, j)
                     if caught:
                         break
-            warned.update(list(dict.fromkeys(str(each.message).rstrip(".") for each in caught)))
+            warned.update(distinct_messages(caught))
         return SplitPredictions(np.zeros(0), coefficients=values, warnings=warned)
 
     def _replicate(self, splits: Splits, j: int) -> FloatArray | float:
@@ -240,12 +238,6 @@ def evaluated(
     for text, count in warned.items():
         warn(f"In {count:,} of {total:,} resamples: {text}." if total > 1 else f"{text}.")
     return np.concatenate(values)
-
-
-def _caught_warnings() -> AbstractContextManager[list[warnings.WarningMessage]]:
-    # Python's warning state is the whole process's, so threads leave it alone.
-    is_main = threading.current_thread() is threading.main_thread()
-    return warnings.catch_warnings(record=True) if is_main else nullcontext([])
 
 
 def _coefficients(model: Model, splits: Splits, answer: SplitPredictions) -> FloatArray:
