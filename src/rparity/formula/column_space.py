@@ -97,9 +97,8 @@ def _columns_of(variable: LearningVariable) -> list[_Power]:
     if isinstance(node, Call) and isinstance(basis, Polynomial):
         data, settings = FUNCTIONS[node.function].match(node)
         singles = [power for each in data[: basis.arity] if (power := reader.power(each))]
-        if len(singles) < basis.arity or any(
-            map(reader.learns, (*data[basis.arity :], *settings.values()))
-        ):
+        others = *data[basis.arity :], *settings.values()
+        if len(singles) < basis.arity or any(map(reader.learns, others)):
             return []
         if len(basis.powers[0]) > basis.arity:  # the columns of a matrix
             singles = [_Power((f"{node.text}[, {j}]",)) for j in range(len(basis.powers[0]))]
@@ -146,9 +145,8 @@ class _PowerReader:
                 return None
             return _times([base] * int(last.text))
         powers, adds = [], node.operators[0] in ("+", "-")
-        for operator, operand in zip(
-            ("+" if adds else "*", *node.operators), node.operands, strict=True
-        ):
+        operators = "+" if adds else "*", *node.operators
+        for operator, operand in zip(operators, node.operands, strict=True):
             if operator not in ("+", "-", "*", "/"):
                 return None
             if self._is_number(operand):

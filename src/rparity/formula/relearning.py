@@ -95,9 +95,9 @@ class LearningVariable:
             defined = value.codes >= 0
         else:
             array = numbers(value)
-            defined = (
-                np.isfinite(array) & (array >= 0) if self.key == WEIGHTS else np.isfinite(array)
-            )
+            defined = np.isfinite(array)
+            if self.key == WEIGHTS:
+                defined &= array >= 0
         if defined.all():
             return value
         undefined = np.asarray(~defined.reshape(splits.n, -1).all(axis=1))
@@ -202,12 +202,10 @@ class _Memories:
         while pending:
             low, high = pending.pop()
             memory = self.memories[by_value[low]] or self.variable.memory
-            knots = (
-                k for each in memory.values() if isinstance(each, Spline) for k in each.boundary
-            )
-            if by_value[low] == by_value[high] and not any(
-                values[low] <= k <= values[high] for k in knots
-            ):
+            splines = (each for each in memory.values() if isinstance(each, Spline))
+            boundaries = (knot for spline in splines for knot in spline.boundary)
+            has_boundary = any(values[low] <= knot <= values[high] for knot in boundaries)
+            if by_value[low] == by_value[high] and not has_boundary:
                 by_value[low:high] = by_value[low]
             elif high - low > 1:
                 middle = (low + high) // 2

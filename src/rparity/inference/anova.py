@@ -13,10 +13,7 @@ from rparity.arrays import FloatArray
 from rparity.display import number
 from rparity.errors import InputError, InputTypeError, one_of, positive_number, warn
 from rparity.inference.loess_anova import Anova, compare_smoothers
-from rparity.inference.submodels import (
-    fit_submodels,
-    score_statistic,
-)
+from rparity.inference.submodels import fit_submodels, score_statistic
 from rparity.inference.tables import ResultTable, frame_text, table_of
 from rparity.keywords import checks_keywords
 from rparity.models.glm.negative_binomial import NegativeBinomialFit

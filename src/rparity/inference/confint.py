@@ -127,10 +127,8 @@ def _walk(
     """
     solution, held_column = fit._solver.solution, columns.repeat(2)
     is_held = held_column[:, None] == np.arange(len(solution.coefficients))
-    free, estimates = (
-        ~(is_held | np.isnan(solution.coefficients)),
-        np.nan_to_num(solution.coefficients),
-    )
+    free = ~(is_held | np.isnan(solution.coefficients))
+    estimates = np.nan_to_num(solution.coefficients)
     # The path leaves the estimates along the held coefficient's column of the covariance matrix.
     root = np.nan_to_num(fit._covariance_root)
     tangents = root[held_column] @ root.T

@@ -66,8 +66,9 @@ def vif(fit: GLMFit) -> ResultTable:
     df, inflation = np.bincount(frame.assign)[1:], []
     ends = frame.intercept + df.cumsum()
     for block in map(slice, ends - df, ends):
-        factors = fit._unscaled_root[block].T, fit._triangle[int(frame.intercept) :, block]
-        inflation.append(np.prod(_heights(factors[0]) * _heights(factors[1])) ** 2)
+        of_covariance = _heights(fit._unscaled_root[block].T)
+        of_inverse = _heights(fit._triangle[int(frame.intercept) :, block])
+        inflation.append(np.prod(of_covariance * of_inverse) ** 2)
     columns = {"GVIF": np.array(inflation), "Df": df, "GVIF^(1/(2*Df))": inflation ** (0.5 / df)}
     return ResultTable("", table_of(columns, labels), frame_text if df.max() > 1 else _factors_text)
 

@@ -42,10 +42,8 @@ class Influence:
     def _sigma_without(self) -> FloatArray:
         """The residual standard deviation if each row were left out."""
         own = np.where(self.has_full_leverage, 0.0, self._deviance_residuals**2 / self.slack)
-        return np.sqrt(
-            (self.fit.deviance - own)
-            / (self.fit.df_residual - 1 if self.fit.df_residual > 1 else np.nan)
-        )
+        df = self.fit.df_residual - 1 if self.fit.df_residual > 1 else np.nan
+        return np.sqrt((self.fit.deviance - own) / df)
 
     @np.errstate(all="ignore")
     def standardised(self, type: str) -> FloatArray:

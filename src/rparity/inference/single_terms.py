@@ -14,11 +14,7 @@ from rparity.formula import ModelFrame, update_formula
 from rparity.formula.terms import expand
 from rparity.inference.aic import aic_kind, candidate_aic, extract_aic, misfit
 from rparity.inference.marginality import Term, addable, droppable
-from rparity.inference.submodels import (
-    fit_submodels,
-    require_glm,
-    score_statistic,
-)
+from rparity.inference.submodels import fit_submodels, require_glm, score_statistic
 from rparity.inference.tables import ResultTable, table_of
 from rparity.keywords import checks_keywords
 from rparity.models.glm.response import code_response

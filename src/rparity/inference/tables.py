@@ -125,9 +125,8 @@ class ResultTable(Printable):
     _text: Callable[[pd.DataFrame], str] = anova_text
 
     def __str__(self) -> str:
-        return (
-            f"{self.heading}\n{self._text(self.table)}" if self.heading else self._text(self.table)
-        )
+        text = self._text(self.table)
+        return f"{self.heading}\n{text}" if self.heading else text
 
 
 def table_of(

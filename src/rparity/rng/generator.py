@@ -213,10 +213,8 @@ class RNG:
     def rweibull(self, n: int, shape: ArrayLike, scale: ArrayLike = 1) -> FloatArray:
         """Draw Weibull numbers; see `rparity.rweibull`."""
         n = draw_count("n", n)
-        power, scales = (
-            1 / parameter("shape", shape, n, positive=True),
-            parameter("scale", scale, n, 0),
-        )
+        power = 1 / parameter("shape", shape, n, positive=True)
+        scales = parameter("scale", scale, n, 0)
         # Where the scale is 0 nothing is drawn, and a uniform of 1 stands in.
         uniforms = self._shift_and_scale(
             Twister.uniforms, n, 1.0 * (scales == 0), 1.0 * (scales > 0)

@@ -70,9 +70,8 @@ def _without_warnings(lines: list[str]) -> list[str]:
         starts: object = heading or bare.startswith(("Warning in ", "Warning: "))
         starts = starts or (previous and is_numbered and re.match(r"\d+: ", bare))
         was_wrapped = len(previous) + len(bare.partition(" ")[0]) >= _WRAP - 1
-        continues = (previous.endswith(":") or (previous and was_wrapped)) and not _OUTPUT.match(
-            bare
-        )
+        is_unfinished = previous.endswith(":") or (previous and was_wrapped)
+        continues = is_unfinished and not _OUTPUT.match(bare)
         previous = bare if starts or continues else ""
         if not previous:
             kept.append(line)

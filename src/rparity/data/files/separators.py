@@ -52,9 +52,8 @@ class TableText:
 
         number = self.first_line
         try:
-            for row in csv.reader(
-                lines(), delimiter=self.sep, skipinitialspace=True, strict=strict
-            ):
+            reader = csv.reader(lines(), delimiter=self.sep, skipinitialspace=True, strict=strict)
+            for row in reader:
                 yield TextRow(number, [field.strip() for field in row], "".join(taken))
                 number += len(taken)
                 taken.clear()
@@ -118,9 +117,8 @@ def locate_table(content: bytes, suffix: str, sep: str | None, skip: int) -> Tab
 
 def _samples(text: TableText) -> dict[str, list[TextRow]]:
     """The first rows under each separator that the text has."""
-    start = replace(
-        text, content=text.content[: text.content.find(b"\n", _SAMPLE_BYTES) + 1 or None]
-    )
+    end = text.content.find(b"\n", _SAMPLE_BYTES) + 1 or None
+    start = replace(text, content=text.content[:end])
     samples = {}
     for sep in (*_SEPARATORS, WHITE_SPACE):
         with suppress(InputError):

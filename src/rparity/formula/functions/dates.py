@@ -102,11 +102,7 @@ def _days(labels: tuple[str, ...], layout: str) -> FloatArray:
             parts[position] = year, month, int(read.get("day") or read["day_of_year"])
     years, months, days = parts.T
     first = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
-    start = first.astype("datetime64[D]").astype(np.int64)
-    stop = (
-        (first + np.timedelta64(12 if "%j" in layout else 1, "M"))
-        .astype("datetime64[D]")
-        .astype(np.int64)
-    )
+    following = first + np.timedelta64(12 if "%j" in layout else 1, "M")
+    start, stop = np.array([first, following], "datetime64[D]").astype(np.int64)
     exists = (months >= 1) & (months <= 12) & (days >= 1) & (days <= stop - start)
     return np.where(exists, start + days - 1, np.nan)

@@ -100,10 +100,8 @@ class ThetaSolver(GLMSolver):
                 found.inestimable[fits] = np.isnan(found.theta[fits])
             means, before = likelihood.means_of(turn, fits), found.log_lik[fits]
             found.log_lik[fits] = after = likelihood.at(fits, found.theta[fits], means)
-            moved = (
-                np.abs(after - before) / spread[fits] + np.abs(found.theta - found.last_theta)[fits]
-            )
-            going = moved > control.epsilon
+            moved = np.abs(found.theta - found.last_theta)[fits]
+            going = np.abs(after - before) / spread[fits] + moved > control.epsilon
             if not going.all() or number == control.maxit - 1:
                 found.take_turn(fits, turn)
             fits, means, start = fits[going], means[going], turn.coefficients[going]
@@ -141,10 +139,8 @@ class _ThetaLikelihood:
     def __init__(self, batch: FitBatch) -> None:
         data, counts = batch.observations, batch.counts
         self.weights = counts if data.weights is None else counts * data.weights
-        self.y, self.rows_used = (
-            np.broadcast_to(data.y, counts.shape),
-            counts.sum(1, where=self.weights > 0),
-        )
+        self.y = np.broadcast_to(data.y, counts.shape)
+        self.rows_used = counts.sum(1, where=self.weights > 0)
         self.values, codes = np.unique(data.y, return_inverse=True)
         cells = codes.reshape(data.y.shape) + len(self.values) * np.arange(len(batch))[:, None]
         tallies = np.bincount(cells.ravel(), self.weights.ravel(), len(batch) * len(self.values))

@@ -115,9 +115,8 @@ def boot(
     """
     for name in _R_KEYWORDS.keys() & passed_to_statistic:
         raise InputTypeError(f"boot has no argument {name!r}. {_R_KEYWORDS[name]}")
-    is_fit = isinstance(data, Assessable | Model) or type(data).__module__.startswith(
-        "statsmodels."
-    )
+    from_statsmodels = type(data).__module__.startswith("statsmodels.")
+    is_fit = from_statsmodels or isinstance(data, Assessable | Model)
     if is_fit and r is None and isinstance(statistic, numbers.Real):
         statistic, r = None, statistic
     r, m = whole_number("r", r, 1, MOST_REPEATS), whole_number("m", m, 0, MOST_REPEATS)
@@ -168,11 +167,10 @@ def boot(
 def _with_coefficients(fit: Any) -> Model:
     model = fit._model_of_new_calls if isinstance(fit, NegativeBinomialFit) else as_model(fit)
     if not model.coefficient_names:
+        hint = " Or, to ignore that the model was chosen, pass its best_fit."
         raise InputTypeError(
             "This fit has no coefficients to bootstrap. Pass the data, and a statistic(data, rows) "
-            "that fits the model and returns numbers."
-            + " Or, to ignore that the model was chosen, pass its best_fit."
-            * bool(model.choices)
+            f"that fits the model and returns numbers.{hint if model.choices else ''}"
         )
     for caveat in model.caveats:
         warn(caveat)

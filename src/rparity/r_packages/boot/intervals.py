@@ -18,6 +18,7 @@ from scipy.special import ndtr, ndtri
 from rparity.arrays import FloatArray
 from rparity.display import Printable
 from rparity.errors import InputError
+from rparity.inference.tables import formatted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -164,12 +165,11 @@ class BootIntervals(Printable):
         return replicates(self._replicates, self.t0, self._label, intervals, ax)
 
     def _rows(self) -> list[tuple[str, float, float, float]]:
+        levels = np.atleast_1d(self.conf)
         return [
             (kind, conf, low, high)
             for kind, limits in self._limits.items()
-            for conf, (low, high) in zip(
-                np.atleast_1d(self.conf), limits.ends.tolist(), strict=True
-            )
+            for conf, (low, high) in zip(levels, limits.ends.tolist(), strict=True)
         ]
 
     def _interval(self, kind: str) -> Interval | None:
@@ -199,8 +199,6 @@ class BootIntervals(Printable):
 
     def _printed(self, kinds: Sequence[str]) -> str:
         """Intervals side by side. As in R, four digits of the original set the decimals."""
-        from rparity.inference.tables import formatted
-
         levels = 100 * np.atleast_1d(self.conf)
         ends = np.hstack([self._limits[kind].ends for kind in kinds])
         magnitude = math.ceil(math.log10(abs(self.t0) or 1))

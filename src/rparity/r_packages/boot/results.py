@@ -13,6 +13,7 @@ import pandas as pd
 from rparity.arrays import FloatArray, IntArray
 from rparity.display import Printable, counted, rows_used
 from rparity.errors import InputError, one_of, whole_number
+from rparity.inference.tables import formatted, grid
 from rparity.models.contract import Model
 from rparity.r_packages.boot.resamples import Resampling
 from rparity.rng import RNG
@@ -149,8 +150,6 @@ class BootResult(Printable):
         )
 
     def __str__(self) -> str:
-        from rparity.inference.tables import formatted, grid
-
         table, headings = self.table, ("original", " bias  ", " std. error")
         columns = zip(headings, (formatted(table[name]) for name in table), strict=True)
         lines = grid(table.index, columns).split("\n")

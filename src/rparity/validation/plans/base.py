@@ -79,10 +79,9 @@ class Plan(Printable, ABC):
         """The plan's name in a printout."""
 
     def __str__(self) -> str:
-        traits = ["stratified"] * (self.strata is not None) + ["by group"] * (
-            self.groups is not None
-        )
-        return ", ".join([self._title(), *traits])
+        stratified = "" if self.strata is None else ", stratified"
+        grouped = "" if self.groups is None else ", by group"
+        return self._title() + stratified + grouped
 
     def count(self, n: int) -> int:
         """How many splits all repeats make of n rows."""
@@ -202,9 +201,9 @@ def row_count(X: Any) -> int:
 def plan_settings(
     repeats: int | None,
     groups: Vector | None,
-    strata: Vector | bool | None,
-    seed: Seed,
-    seeds: Iterable[int | RNG] | None,
+    strata: Vector | bool | None = None,
+    seed: Seed = None,
+    seeds: Iterable[int | RNG] | None = None,
 ) -> dict[str, Any]:
     """The arguments that all plans share, checked and copied, as the fields of `Plan`."""
     if seeds is not None and not isinstance(seeds, Iterable):

@@ -57,8 +57,5 @@ def bootstrap(resamples: int = 200, *, groups: Vector | None = None, seed: Seed 
     >>> next(rp.bootstrap(200, seed=1).split(range(5)))
     (array([0, 3, 0, 1, 4]), array([2]))
     """
-    return Bootstrap(
-        **plan_settings(
-            whole_number("resamples", resamples, 1, MOST_REPEATS), groups, None, seed, None
-        )
-    )
+    repeats = whole_number("resamples", resamples, 1, MOST_REPEATS)
+    return Bootstrap(**plan_settings(repeats, groups, seed=seed))

@@ -173,7 +173,7 @@ def holdout(
     if np.iterable(n_train_or_share) and not isinstance(n_train_or_share, str):
         if any(each is not None for each in (select, repeats, strata, seed, seeds)):
             raise InputError("holdout was given the training rows, so it takes only groups=.")
-        return _given_holdout(n_train_or_share, plan_settings(1, groups, None, None, None))
+        return _given_holdout(n_train_or_share, plan_settings(1, groups))
     for name, size in (("n_train_or_share", n_train_or_share), ("select", select)):
         if (size is not None or name != "select") and not 0 < real_number(name, size) < 1:
             whole_number(f"{name}, unless it is a share between 0 and 1,", size, 1)

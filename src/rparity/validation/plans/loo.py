@@ -67,4 +67,4 @@ def loo(*, groups: Vector | None = None) -> Plan:
     >>> round(rp.assess(fit, rp.loo()).error, 5)
     24.23151
     """
-    return LeaveOneOut(**plan_settings(1, groups, None, None, None))
+    return LeaveOneOut(**plan_settings(1, groups))
