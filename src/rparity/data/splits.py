@@ -53,6 +53,11 @@ class Splits:
         return cls(len(keys), np.argsort(keys, kind="stable"), bounds, first + np.arange(k))
 
     @classmethod
+    def leaving_one_out(cls, n: int, noun: str = "fold") -> Splits:
+        """A split for each row, which holds out that row alone."""
+        return cls(n, np.arange(n), np.arange(n + 1), np.arange(n), noun=noun)
+
+    @classmethod
     def join(cls, blocks: Sequence[Splits]) -> Splits:
         """Blocks of one kind, end to end."""
         if len(blocks) == 1:

@@ -114,6 +114,11 @@ def vector(value: Value) -> FloatArray:
     return values.reshape(-1)
 
 
+def flat(value: Value) -> AnyArray | Factor:
+    """A matrix of one column as a vector, and any other value as it is."""
+    return vector(value) if isinstance(value, Matrix) else value
+
+
 def logical(value: Value) -> Logical:
     if isinstance(value, Logical):
         return value

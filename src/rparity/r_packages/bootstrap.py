@@ -17,7 +17,7 @@ from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError, real_number, warn, whole_number
 from rparity.models.contract import Wanted
 from rparity.models.learners.callbacks import CallbackModel
-from rparity.rng import RNG, stream
+from rparity.rng import RNG, drawn_seed, stream
 from rparity.typing import Data, Vector
 from rparity.validation.assess import score, warn_of_rows_never_held_out
 from rparity.validation.engine import run, uses_workers
@@ -215,4 +215,4 @@ def bootpred(
 def _prepare_for_workers(model: CallbackModel, rng: RNG, n_jobs: int | None) -> None:
     """Workers cannot share a stream, so give each split's callbacks one that follows from `rng`."""
     if uses_workers(n_jobs):
-        model.worker_seed = int(copy.deepcopy(rng).runif(1)[0] * 2**31)
+        model.worker_seed = drawn_seed(copy.deepcopy(rng))

@@ -44,6 +44,11 @@ def stream(seed: int | RNG | None) -> RNG:
     return RNG(seed)
 
 
+def drawn_seed(rng: RNG) -> int:
+    """A seed for another generator, which follows from the stream and takes one uniform of it."""
+    return int(rng.runif(1)[0] * 2**31)
+
+
 @checks_keywords
 def set_seed(seed: int | None, sample_kind: str | None = None) -> None:
     """Seed the shared stream, as R's `set.seed` does.

@@ -13,6 +13,7 @@ from rparity.formula.values import (
     Matrix,
     Value,
     flag,
+    flat,
     is_factor,
     is_labels,
     missing_in,
@@ -45,15 +46,11 @@ def checked_positions(given: FloatArray, first: int, n: int, rule: str) -> IntAr
     return given.astype(np.intp) - first
 
 
-def _flat(x: Value) -> AnyArray | Factor:
-    return vector(x) if isinstance(x, Matrix) else x
-
-
 @builtin(ELEMENTS, kind=Kind.REARRANGER)
 def _elements(x: Value, i: Value) -> Value:
     if isinstance(i, Logical) and missing_in(i).any():
         raise InputError("The condition is missing in some rows. Put it inside which().")
-    return _flat(x)[positions(i, len(x), "The index")]
+    return flat(x)[positions(i, len(x), "The index")]
 
 
 @builtin(COLUMNS)
@@ -77,7 +74,7 @@ def _columns(x: Value, j: Value) -> Value:
 
 @builtin("rev", kind=Kind.REARRANGER)
 def _rev(x: Value) -> Value:
-    return _flat(x)[::-1]
+    return flat(x)[::-1]
 
 
 def _keys(x: Value) -> AnyArray:
@@ -86,7 +83,7 @@ def _keys(x: Value) -> AnyArray:
 
 @builtin("sort", kind=Kind.REARRANGER)
 def _sort(x: Value, decreasing: Value | None = None) -> Value:
-    present = _flat(x)[~missing_in(x)]
+    present = flat(x)[~missing_in(x)]
     return present[np.argsort(_keys(present))[:: -1 if flag(decreasing, "decreasing") else 1]]
 
 
@@ -108,8 +105,8 @@ def _rep(
     if not size or counts.sum() > MAX_SEQUENCE:
         raise InputError(f"rep() must give from 1 to the limit of {MAX_SEQUENCE:,} values.")
     if len(counts) == 1:
-        return _flat(x)[np.arange(int(counts[0])) % size // repeats]
-    return _flat(x)[np.repeat(np.arange(size), counts.astype(np.intp)) // repeats]
+        return flat(x)[np.arange(int(counts[0])) % size // repeats]
+    return flat(x)[np.repeat(np.arange(size), counts.astype(np.intp)) // repeats]
 
 
 @builtin("seq_len")
@@ -144,7 +141,7 @@ def _duplicated(x: Value) -> Logical:
 
 @builtin("unique", kind=Kind.SUMMARY)
 def _unique(x: Value) -> Value:
-    return _flat(x)[_duplicated(x).codes == 0]
+    return flat(x)[_duplicated(x).codes == 0]
 
 
 @builtin("levels", kind=Kind.SUMMARY)

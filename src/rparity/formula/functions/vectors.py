@@ -16,6 +16,7 @@ from rparity.formula.values import (
     Matrix,
     Value,
     common_length,
+    flat,
     is_factor,
     logical,
     missing_in,
@@ -40,7 +41,7 @@ def _identity(x: Value) -> Value:
 
 @builtin("as.vector")
 def _as_vector(x: Value) -> Value:
-    return text(x) if is_factor(x) else vector(x) if isinstance(x, Matrix) else x
+    return text(x) if is_factor(x) else flat(x)
 
 
 @builtin("offset")
@@ -130,7 +131,7 @@ def _seq(
 
 @builtin("is.na")
 def _is_na(x: Value) -> Logical:
-    return Logical.of(missing_in(vector(x) if isinstance(x, Matrix) else x))
+    return Logical.of(missing_in(flat(x)))
 
 
 @builtin("is.finite")
@@ -191,7 +192,7 @@ class LevelCodes(Transform):
 
 @builtin("as.numeric", "as.double", kind=Kind.LEARNER)
 def _as_numeric(x: Value) -> Transform:
-    return LevelCodes(x.levels if isinstance(x, Factor) and is_factor(x) else None)
+    return LevelCodes(x.levels if type(x) is Factor else None)
 
 
 @builtin("unclass", kind=Kind.LEARNER)
@@ -203,4 +204,4 @@ def _unclass(x: Value) -> Transform:
 
 @builtin("as.integer", kind=Kind.LEARNER)
 def _as_integer(x: Value) -> Transform:
-    return LevelCodes(x.levels if isinstance(x, Factor) and is_factor(x) else None, truncates=True)
+    return LevelCodes(x.levels if type(x) is Factor else None, truncates=True)

@@ -22,7 +22,7 @@ from rparity.r_packages.boot.statistic import (
     evaluated,
     own_data,
 )
-from rparity.rng import RNG, standing_in, stream
+from rparity.rng import RNG, drawn_seed, standing_in, stream
 from rparity.rng.arguments import MOST_DRAWS
 from rparity.typing import Data, Vector
 from rparity.user_code import require_callable
@@ -152,7 +152,7 @@ def boot(
 
     rng = stream(seed)
     if uses_workers(n_jobs) and isinstance(model, Statistic):
-        model.worker_seed = int(copy.copy(rng).runif(1)[0] * 2**31)
+        model.worker_seed = drawn_seed(copy.copy(rng))
     with standing_in(rng):
         result = _replicated(model, resampling, rng, n_jobs)
     if (result.n_missing.astype(bool) & ~(is_fit & np.isnan(result.t0))).any():

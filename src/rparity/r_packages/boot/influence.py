@@ -73,7 +73,7 @@ def by_regression(result: BootResult, t: FloatArray) -> FloatArray | None:
 def _on_each_row(model: Any, result: BootResult) -> FloatArray:
     """The statistics without each row in turn. If they draw, the caller's stream does not move."""
     n = result._resampling.n
-    splits = Splits(n, np.arange(n), np.arange(n + 1), np.arange(n), noun="the jackknife of row")
+    splits = Splits.leaving_one_out(n, "the jackknife of row")
     with standing_in(copy.copy(result._start)):
         return evaluated(model, [splits], n, result._n_jobs, loo=True)
 

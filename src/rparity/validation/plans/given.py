@@ -15,7 +15,7 @@ from rparity.arrays import AnyArray, IntArray
 from rparity.data.splits import Splits
 from rparity.errors import InputError, InputTypeError, whole_number
 from rparity.models.contract import Model
-from rparity.rng import RNG, stream
+from rparity.rng import RNG, drawn_seed, stream
 from rparity.typing import Vector
 from rparity.validation.plans.base import MOST_REPEATS, Plan, Seed
 from rparity.validation.row_arguments import (
@@ -81,7 +81,7 @@ def _seeded(splitter: Any, seed: Seed) -> Any:
     if seed is None or getattr(splitter, "random_state", 0) is not None:
         return splitter
     splitter = copy.copy(splitter)
-    splitter.random_state = int(stream(seed).runif(1)[0] * 2**31)
+    splitter.random_state = drawn_seed(stream(seed))
     return splitter
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rparity.data.splits import Splits
 from rparity.errors import InputError
 from rparity.keywords import checks_keywords
@@ -40,7 +38,7 @@ class LeaveOneOut(Plan):
         if self.units(n) < 2:
             raise InputError(f"Leave-one-out needs at least 2 {self._unit}s.")
         if self.groups is None:
-            return Splits(n, np.arange(n), np.arange(n + 1), np.arange(n))
+            return Splits.leaving_one_out(n)
         return Splits.from_folds(self.groups, self.units(n))
 
     def _title(self) -> str:
