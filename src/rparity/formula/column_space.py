@@ -19,7 +19,7 @@ from rparity.data.splits import Splits
 from rparity.formula.column_layout import ColumnLayout
 from rparity.formula.evaluator import Evaluator
 from rparity.formula.functions import FUNCTIONS, Kind
-from rparity.formula.functions.bases import Polynomial, Scaling
+from rparity.formula.functions.bases import Polynomial, Standardising
 from rparity.formula.relearning import LearningVariable
 from rparity.formula.syntax import Call, Chain, Constant, Group, Node, walk
 from rparity.formula.values import Matrix, numbers
@@ -130,7 +130,9 @@ class _PowerReader:
             return _Power((node.text,))
         if isinstance(node, Group) or (isinstance(node, Call) and node.function == "I"):
             return self.power(node.operands[0])
-        if isinstance(node, Call) and isinstance(self._variable.memory.get(node.text), Scaling):
+        if isinstance(node, Call) and isinstance(
+            self._variable.memory.get(node.text), Standardising
+        ):
             (data,), settings = FUNCTIONS[node.function].match(node)
             plain = all(self._is_number(each) for each in settings.values() if self.learns(each))
             return _shifted(power) if plain and (power := self.power(data)) else None

@@ -105,7 +105,7 @@ def _poly(
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling(LearnedBasis):
+class Standardising(LearnedBasis):
     centers: FloatArray
     scales: FloatArray
     pools_rows: bool = True
@@ -117,7 +117,7 @@ class Scaling(LearnedBasis):
 
 
 @builtin("scale", kind=Kind.LEARNER)
-def _scale(x: Value, center: Value | None = None, scale: Value | None = None) -> Scaling:
+def _scale(x: Value, center: Value | None = None, scale: Value | None = None) -> Standardising:
     columns = _columns((x,))
 
     def given(value: Value | None, argument: str, neutral: float) -> FloatArray | None:
@@ -136,7 +136,7 @@ def _scale(x: Value, center: Value | None = None, scale: Value | None = None) ->
         scales = np.sqrt([np.square(each).sum() / max(len(each) - 1, 1) for each in centred])
     if not scales.all():
         raise InputError("The scale is 0, as it is for a constant column.")
-    return Scaling(centers, scales, learned)
+    return Standardising(centers, scales, learned)
 
 
 @dataclass(frozen=True, eq=False)

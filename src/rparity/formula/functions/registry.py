@@ -17,6 +17,8 @@ _Implementation = TypeVar("_Implementation", bound=Callable[..., Any])
 
 
 class Kind(Enum):
+    """How a function's value for a row depends on the other rows."""
+
     #: Gives each row a value from that row alone.
     ROWWISE = auto()
     #: Gives a value from all rows together, which is kept for new data.

@@ -15,7 +15,7 @@ from rparity.data.factors import Factor
 from rparity.data.splits import Splits
 from rparity.errors import FitError, InputError
 from rparity.formula import check_levels
-from rparity.models.glm.statsmodels_terms import Columns, FormulaicTerms, PatsyTerms
+from rparity.models.glm.statsmodels_terms import FormulaicTerms, PatsyTerms, RowValues
 from rparity.portable import CloudPickled
 
 #: A column as it stands, or as a factor, can learn nothing but its levels.
@@ -34,7 +34,7 @@ class StatsmodelsDesign(CloudPickled):
     n_dropped: int
     factors: dict[str, Factor]
     terms: PatsyTerms | FormulaicTerms | None = None
-    columns: Columns | None = None
+    columns: RowValues | None = None
     weights = None
     caveats = ()
 
@@ -133,7 +133,7 @@ def _variables(spec: Any) -> set[str]:
     return {getattr(f, "code", None) or str(f) for term in spec.terms for f in term.factors}
 
 
-def _take(columns: Columns, rows: IntArray) -> Columns:
+def _take(columns: RowValues, rows: IntArray) -> RowValues:
     return {
         name: values.iloc[rows].reset_index(drop=True)
         if isinstance(values, pd.Series | pd.DataFrame)
@@ -149,7 +149,7 @@ def _agree(part: FloatArray, whole: FloatArray, rows: slice | IntArray = slice(N
 
 
 def _require_row_by_row(
-    build: Callable[[Columns], FloatArray], columns: Columns, matrix: FloatArray
+    build: Callable[[RowValues], FloatArray], columns: RowValues, matrix: FloatArray
 ) -> None:
     """Refuse a term that looks at other rows and does not remember them, as a rank does.
 

@@ -23,7 +23,7 @@ from rparity.data.factors import Factor
 from rparity.formula.basis_columns import b_splines
 
 #: What a formula reads, by name: each has a value for every row.
-Columns = Mapping[str, Any]
+RowValues = Mapping[str, Any]
 _BUILT_IN = vars(patsy.builtins)
 _VECTORS = (list, np.ndarray, pd.Series, pd.DataFrame, pd.Categorical)
 
@@ -39,7 +39,7 @@ class PatsyTerms:
     learns: bool
 
     @classmethod
-    def of(cls, info: patsy.DesignInfo, frame: pd.DataFrame) -> tuple[PatsyTerms, Columns]:
+    def of(cls, info: patsy.DesignInfo, frame: pd.DataFrame) -> tuple[PatsyTerms, RowValues]:
         namespace, columns = {}, _columns_of(frame)
         for factor, known in info.factor_infos.items():
             outside = known.state["eval_env"].namespace
@@ -60,7 +60,7 @@ class PatsyTerms:
         stateful = any(known.state["transforms"] for known in info.factor_infos.values())
         return cls(terms, namespace, finder.found, stateful or bool(finder.found)), columns
 
-    def learn(self, training: Columns) -> Callable[[Columns], FloatArray]:
+    def learn(self, training: RowValues) -> Callable[[RowValues], FloatArray]:
         """A function from any rows to their design matrix."""
         scope = patsy.EvalEnvironment([training, self.namespace, _BUILT_IN])
         learned = {name: scope.eval(code) for name, code in self.summaries.items()}
@@ -70,7 +70,7 @@ class PatsyTerms:
         return lambda rows: np.asarray(patsy.build_design_matrices(infos, rows, "raise")[0])
 
     @staticmethod
-    def factors(info: patsy.DesignInfo, rows: Columns) -> dict[str, Factor]:
+    def factors(info: patsy.DesignInfo, rows: RowValues) -> dict[str, Factor]:
         """The categorical variables that are not logical."""
         found = {}
         for factor, known in info.factor_infos.items():
@@ -89,11 +89,11 @@ class FormulaicTerms:
     learns: bool
 
     @classmethod
-    def of(cls, spec: Any, frame: pd.DataFrame) -> tuple[FormulaicTerms, Columns]:
+    def of(cls, spec: Any, frame: pd.DataFrame) -> tuple[FormulaicTerms, RowValues]:
         blank = spec.update(structure=None, transform_state={}, encoder_state={})
         return cls(blank, any(spec.transform_state.values())), _columns_of(frame)
 
-    def learn(self, training: Columns) -> Callable[[Columns], FloatArray]:
+    def learn(self, training: RowValues) -> Callable[[RowValues], FloatArray]:
         """A function from any rows to their design matrix."""
         from formulaic.transforms import basis_spline  # type: ignore[import-untyped]
 
@@ -105,7 +105,7 @@ class FormulaicTerms:
         return lambda rows: np.asarray(spec.get_model_matrix(pd.DataFrame(rows), context), float)
 
     @staticmethod
-    def factors(spec: Any, rows: Columns) -> dict[str, Factor]:
+    def factors(spec: Any, rows: RowValues) -> dict[str, Factor]:
         """The categorical variables that are not logical."""
         import formulaic  # type: ignore[import-untyped]
         from formulaic.parser.types import Term  # type: ignore[import-untyped]
@@ -122,7 +122,7 @@ class FormulaicTerms:
 class _SummaryFinder(ast.NodeTransformer):
     """Puts a name for each call that turns columns into other than a value a row."""
 
-    def __init__(self, scope: patsy.EvalEnvironment, columns: Columns, n: int) -> None:
+    def __init__(self, scope: patsy.EvalEnvironment, columns: RowValues, n: int) -> None:
         self.scope, self.columns, self.n = scope, columns, n
         self.found: dict[str, str] = {}
 

@@ -13,7 +13,7 @@ from rparity.arrays import read_only
 from rparity.errors import InputError, InputTypeError, one_of, warn, whole_number
 from rparity.models.contract import Assessable, Model
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
-from rparity.r_packages.boot.resamples import MOST_INDICES, Resampling
+from rparity.r_packages.boot.resamples import MOST_INDICES, ResamplingScheme
 from rparity.r_packages.boot.results import SIMS, BootResult
 from rparity.r_packages.boot.statistic import (
     SimulatedStatistic,
@@ -177,16 +177,18 @@ def _with_coefficients(fit: Any) -> Model:
     return model
 
 
-def _resampling(sim: str, r: int, n: int, labels: Any, m: int) -> Resampling:
+def _resampling(sim: str, r: int, n: int, labels: Any, m: int) -> ResamplingScheme:
     if labels is not None and len(labels) != n:
         raise InputError(f"strata has {len(labels)} values, but the data has {n} rows.")
     # A balanced bootstrap is one permutation of r copies of the rows, which must fit in memory.
     whole_number("Rows x r", (n + m) * r, 0, MOST_DRAWS if sim == "balanced" else MOST_INDICES)
     strata = np.zeros(n, np.intp) if labels is None else label_codes("strata", labels)[0]
-    return Resampling(sim, r, strata, m)
+    return ResamplingScheme(sim, r, strata, m)
 
 
-def _replicated(model: Model, resampling: Resampling, rng: RNG, n_jobs: int | None) -> BootResult:
+def _replicated(
+    model: Model, resampling: ResamplingScheme, rng: RNG, n_jobs: int | None
+) -> BootResult:
     """In R's order at the stream: all indices, the original statistic, and the replicates."""
     start, n, r = copy.copy(rng), resampling.n, resampling.r
     with resampling.drawn(rng) as bands:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Interval = tuple[float, float] | tuple[tuple[float, float], ...]
 
 
-class Kind(NamedTuple):
+class IntervalNames(NamedTuple):
     """What R calls a kind of interval: in its result, in a sentence, and over a printed column."""
 
     field: str
@@ -36,11 +36,11 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "norm": Kind("normal", "normal", "     Normal        "),
-    "basic": Kind("basic", "basic", "     Basic         "),
-    "stud": Kind("student", "studentized", "   Studentized     "),
-    "perc": Kind("percent", "percentile", "    Percentile     "),
-    "bca": Kind("bca", "BCa", "      BCa          "),
+    "norm": IntervalNames("normal", "normal", "     Normal        "),
+    "basic": IntervalNames("basic", "basic", "     Basic         "),
+    "stud": IntervalNames("student", "studentized", "   Studentized     "),
+    "perc": IntervalNames("percent", "percentile", "    Percentile     "),
+    "bca": IntervalNames("bca", "BCa", "      BCa          "),
 }
 
 

@@ -29,7 +29,7 @@ _CACHED_INDICES = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
-class Resampling:
+class ResamplingScheme:
     """How the rows are resampled. The same stream always gives the same resamples."""
 
     sim: str

@@ -15,7 +15,7 @@ from rparity.display import Printable, counted, rows_used
 from rparity.errors import InputError, one_of, whole_number
 from rparity.inference.tables import formatted, grid
 from rparity.models.contract import Model
-from rparity.r_packages.boot.resamples import Resampling
+from rparity.r_packages.boot.resamples import ResamplingScheme
 from rparity.rng import RNG
 from rparity.rng.arguments import MOST_DRAWS
 
@@ -43,7 +43,7 @@ class BootResult(Printable):
     #: The statistics' names, if they came from a fit, a Series or a dict.
     names: tuple[str, ...] | None
     _model: Model
-    _resampling: Resampling
+    _resampling: ResamplingScheme
     # The stream as it stood before the first draw, from which the resamples are drawn again.
     _start: RNG
     _n_jobs: int | None

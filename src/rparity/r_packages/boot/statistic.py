@@ -17,7 +17,7 @@ from rparity.data.frames import as_pandas
 from rparity.data.splits import Splits, fingerprint
 from rparity.errors import InputError, InputTypeError, warn
 from rparity.models.contract import BLOCK_ELEMENTS, Model, SplitPredictions, Wanted
-from rparity.r_packages.boot.resamples import Resampling
+from rparity.r_packages.boot.resamples import ResamplingScheme
 from rparity.rng import RNG, standing_in
 from rparity.user_code import blaming, distinct_messages, watching_for_warnings
 from rparity.validation.engine import walk
@@ -40,7 +40,7 @@ class Statistic(Model):
         data: Any,
         keywords: Mapping[str, Any],
         stype: str,
-        resampling: Resampling,
+        resampling: ResamplingScheme,
     ) -> None:
         self.function, self.data, self.keywords = function, data, keywords
         self.stype, self.resampling = stype, resampling
