@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from rparity.arrays import FloatArray
 
@@ -21,8 +22,16 @@ class NewtonStep(NamedTuple):
 
 def logistic_deviance(y: FloatArray, logit: FloatArray, weights: FloatArray) -> float:
     """-2 times the log-likelihood, in a form that overflows for no logit."""
+    return _deviance_and_tail(1 - 2 * y, logit, weights)[0]
+
+
+def _deviance_and_tail(
+    sign: FloatArray, logit: FloatArray, weights: FloatArray
+) -> tuple[float, FloatArray]:
+    """`sign` is 1 - 2y. The tail is the odds of each row's less probable class."""
     size = np.abs(logit)
-    return float(weights @ (2 * np.log1p(np.exp(-size)) + size + (1 - 2 * y) * logit))
+    tail = np.exp(-size)
+    return float(2 * (weights @ np.log1p(tail)) + weights @ (size + sign * logit)), tail
 
 
 def newton_steps(
@@ -36,18 +45,19 @@ def newton_steps(
 ) -> Iterator[NewtonStep]:
     """Yield step after step, until one cannot be taken. `columns` is columns x rows."""
     coefficients, logit = start, start @ columns + offset
-    deviance = logistic_deviance(y, logit, weights)
+    sign = 1 - 2 * y
+    deviance, tail = _deviance_and_tail(sign, logit, weights)
     while True:
-        tail = np.exp(-np.abs(logit))
-        score = columns @ (weights * (y - np.where(logit > 0, 1, tail) / (1 + tail)))
-        whitened = columns * (np.sqrt(weights * tail) / (1 + tail))
-        try:
-            step = np.linalg.solve(whitened @ whitened.T, score)
-        except np.linalg.LinAlgError:
+        total = 1 + tail
+        score = columns @ (weights * (y - np.maximum(tail, logit > 0) / total))
+        whitened = columns * (np.sqrt(weights * tail) / total)
+        *_, step, is_singular = dgesv(whitened @ whitened.T, score)
+        if is_singular:
             return
         for _ in range(halvings + 1):
             logit = (coefficients + step) @ columns + offset
-            if (after := logistic_deviance(y, logit, weights)) <= deviance + _SLACK:
+            after, tail = _deviance_and_tail(sign, logit, weights)
+            if after <= deviance + _SLACK:
                 break
             step = step / 2
         else:
