@@ -5,22 +5,24 @@ statsmodels has a lowess, but it leaves R's numbers where x is tied, skewed or o
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
-from rparity.arrays import FloatArray, IntArray, read_only
+from rparity.arrays import FloatArray, IntArray, chunks, read_only
 from rparity.display import Printable, number, rows_used
 from rparity.errors import InputError, real_number, whole_number
 from rparity.formula import ModelFrame
 from rparity.keywords import checks_keywords
 from rparity.models.loess.arguments import MOST_ITERATIONS, positive_number
 from rparity.models.loess.inputs import response_of, scatter_frame
-from rparity.models.loess.local_fits import baseline_of, single_threaded, tricube
+from rparity.models.loess.local_fits import baseline_of, long_progress, single_threaded, tricube
 from rparity.models.loess.robust import median, robustness_weights, rounding_level
 from rparity.models.loess.univariate import power_sums, run_radius
 from rparity.typing import Data, RowArgument, Vector
@@ -30,6 +32,11 @@ if TYPE_CHECKING:
 
 #: R's weight is 1 up to the first share of the radius, and 0 beyond the second.
 _NEAR, _FAR = 0.001, 0.999
+#: So many neighbouring centres share condensed rows. The default `delta` gives no more.
+_CENTRES_TOGETHER = 201
+#: The points that stand in for a stretch, and what takes its Chebyshev moments to their weights.
+_NODES = chebpts1(12)
+_TO_NODES = np.linalg.inv(chebvander(_NODES, 11))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,11 +121,13 @@ def lowess(
         order = predictor.argsort(kind="stable")  # As in R. It is slower, and matters only to ties.
     predictor, response = predictor[order], response_of(frame, "lowess")[order]
     if frame.n > 1:
-        response = _smooth(predictor, response, f, iter, delta)
+        response = smooth_sorted(predictor, response, f, iter, delta)
     return LowessCurve(read_only(predictor), read_only(response), f, frame, names)
 
 
-def _smooth(x: FloatArray, y: FloatArray, f: float, refits: int, delta: float | None) -> FloatArray:
+def smooth_sorted(
+    x: FloatArray, y: FloatArray, f: float, refits: int, delta: float | None
+) -> FloatArray:
     """The smooth of two or more sorted rows. The small constants are R's."""
     n, width, baseline = len(x), x[-1] - x[0], baseline_of(y)
     y, anchors = y - baseline, _anchor_rows(x, 0.01 * width if delta is None else delta)
@@ -129,19 +138,17 @@ def _smooth(x: FloatArray, y: FloatArray, f: float, refits: int, delta: float | 
         # A neighbourhood with no width is all the ties at its centre, and nothing else.
         gaps = np.diff(x)
         radius[radius == 0] = gaps[gaps > 0].min(initial=1.0) / 2
-    weights, (points, condense) = np.ones(n), _condensed(x, centres, radius)
-    for _ in range(refits + 1):
-        with single_threaded(len(points) * len(centres)):
-            blocks = power_sums(
-                points, condense(weights), condense(weights * y), centres, radius, 1, _kernel
-            )
-            total, *sums = np.concatenate([block for _, block in blocks], axis=1)[..., 0]
+    weights, sums_with = np.ones(n), _summer(x, centres, radius)
+    for refit in range(refits + 1):
+        total, *sums = sums_with(weights, weights * y)
         mean_u, mean_uu, mean_y, mean_uy = np.array(sums) / np.where(total > 0, total, 1.0)
         variance = mean_uu - mean_u**2
         # Where x hardly spreads, the local fit is a constant; where no row has weight, y itself.
         variance[variance <= (0.001 * width / radius) ** 2] = np.inf
         values = mean_y - mean_u * (mean_uy - mean_u * mean_y) / variance
         smooth = np.interp(x, centres, np.where(total > 0, values, y[anchors]))
+        if refit == refits:
+            break
         sizes = np.abs(y - smooth)
         if 6 * median(sizes) <= max(1e-7 * sizes.mean(), rounding_level(y)):
             break  # Most rows are fitted exactly, so rounding would choose the outliers.
@@ -151,35 +158,71 @@ def _smooth(x: FloatArray, y: FloatArray, f: float, refits: int, delta: float | 
 
 def _anchor_rows(x: FloatArray, delta: float) -> IntArray:
     """The rows to fit at: after each, the last within `delta` of it, or else the next value."""
-    rows = [0]
-    while (here := x[rows[-1]]) < x[-1]:
-        past_ties, past_delta = x.searchsorted((here, here + delta), side="right").tolist()
-        rows.append(max(past_ties, past_delta - 1))
+    rows, values = [0], x.data  # A memoryview yields Python's own numbers, which compare faster.
+    while (here := values[rows[-1]]) < values[-1]:
+        last = bisect_right(values, here + delta, rows[-1]) - 1
+        rows.append(last + (values[last] == here))
     return np.array(rows)
+
+
+def _summer(
+    x: FloatArray, centres: FloatArray, radius: FloatArray
+) -> Callable[[FloatArray, FloatArray], FloatArray]:
+    """What turns the rows' weights and weighted y into `power_sums`, as sums x centres."""
+    groups = list(chunks(len(centres), _CENTRES_TOGETHER))
+
+    # A lone group is condensed once. Keeping many would take memory of rows x groups.
+    @lru_cache(maxsize=1)
+    def condensed(group: int) -> tuple[FloatArray, Callable[[FloatArray], FloatArray]]:
+        return _condensed(x, centres[groups[group]], radius[groups[group]])
+
+    def sums_with(weights: FloatArray, weighted_y: FloatArray) -> FloatArray:
+        sums = np.empty((5, len(centres)))
+        with (
+            single_threaded(len(x) * len(centres)),
+            long_progress(len(groups), len(x), "groups of local fits") as advance,
+        ):
+            for group, part in enumerate(groups):
+                points, condense = condensed(group)
+                stand_ins = points, condense(weights), condense(weighted_y)
+                for run, block in power_sums(*stand_ins, centres[part], radius[part], 1, _kernel):
+                    sums[:, part][:, run] = block[..., 0]
+                advance(1)
+        return sums
+
+    return sums_with
 
 
 def _condensed(
     x: FloatArray, centres: FloatArray, radius: FloatArray
 ) -> tuple[FloatArray, Callable[[FloatArray], FloatArray]]:
-    """Points that stand in for the rows, and what turns the rows' weights into theirs.
+    """Sorted points that stand in for the rows, and what turns the rows' weights into theirs.
 
     Between the places where some centre's kernel changes its form, all that is summed is a
     polynomial of degree 11 in x. Its values at 12 Chebyshev points determine it exactly.
     """
+    first = x.searchsorted((centres - radius).min())
+    reach = slice(first, x.searchsorted((centres + radius).max(), side="right"))
     edges = centres + radius * np.array([[-_FAR], [-_NEAR], [_NEAR], [_FAR]])
-    bounds = np.unique(np.append(x.searchsorted(edges), [0, len(x)]))
-    if len(x) < 24 * len(bounds):
+    near = x[reach]
+    bounds = np.unique(np.append(near.searchsorted(edges), [0, len(near)]))
+    starts, sizes = bounds[:-1], np.diff(bounds)
+    # By timing, condensing pays once it leaves under half of the rows.
+    if 2 * np.minimum(sizes, len(_NODES)).sum() > len(near):
         return x, np.atleast_2d
-    starts, sizes, nodes = bounds[:-1], np.diff(bounds), chebpts1(12)
-    middle, half = (x[bounds[1:] - 1] + x[starts]) / 2, (x[bounds[1:] - 1] - x[starts]) / 2
-    terms = chebvander((x - middle.repeat(sizes)) / np.where(half, half, 1.0).repeat(sizes), 11).T
-    to_nodes = np.linalg.inv(chebvander(nodes, 11))
+    low, high, is_long = near[starts], near[bounds[1:] - 1], sizes > len(_NODES)
+    middle, half = (high + low) / 2, (high - low) / 2
+    terms = chebvander((near - middle.repeat(sizes)) / np.where(half, half, 1).repeat(sizes), 11).T
+    kept = np.flatnonzero(~is_long.repeat(sizes))
+    points = np.append(middle[is_long, None] + half[is_long, None] * _NODES, near[kept])
+    order = points.argsort(kind="stable")
 
     def condense(weights: FloatArray) -> FloatArray:
+        weights = weights[reach]
         moments = np.array([np.add.reduceat(term * weights, starts) for term in terms])
-        return np.reshape(moments.T @ to_nodes, (1, -1))
+        return np.append(moments.T[is_long] @ _TO_NODES, weights[kept])[None, order]
 
-    return (middle[:, None] + half[:, None] * nodes).ravel(), condense
+    return points[order], condense
 
 
 def _kernel(distance: FloatArray, out: FloatArray) -> FloatArray:

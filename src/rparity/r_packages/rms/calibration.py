@@ -14,7 +14,7 @@ from rparity.arrays import FloatArray, as_floats, read_only
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError
 from rparity.keywords import checks_keywords
-from rparity.models.loess.lowess import lowess
+from rparity.models.loess.lowess import smooth_sorted
 from rparity.r_packages.rms.optimism import correct, full_fit
 from rparity.r_packages.rms.refits import rms_model
 from rparity.typing import Vector
@@ -146,8 +146,9 @@ def _misses(
     grid: FloatArray, is_logistic: bool, y: FloatArray, linear: FloatArray, is_own: bool
 ) -> FloatArray:
     """The smoothed response less the prediction, at each prediction of the grid."""
-    curve = lowess(expit(linear) if is_logistic else linear, y, iter=0)
-    return _interpolate(curve.x, curve.y, grid) - grid
+    order = linear.argsort()  # Without robust refits, the order of ties does not matter.
+    predicted = expit(linear[order]) if is_logistic else linear[order]
+    return _interpolate(predicted, smooth_sorted(predicted, y[order], 2 / 3, 0, None), grid) - grid
 
 
 def _interpolate(x: FloatArray, y: FloatArray, at: FloatArray) -> FloatArray:
