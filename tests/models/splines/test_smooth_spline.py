@@ -144,6 +144,15 @@ def test_solving_the_line_apart_changes_nothing(spar, monkeypatch):
     assert (fit.y != want.y).any()
 
 
+@pytest.mark.parametrize("knots", [1, 2, 7])
+def test_the_inverse_is_the_same_in_parts(knots, monkeypatch):
+    x, y = np.random.default_rng(4).uniform(size=(2, 40))
+    whole = rp.smooth_spline(x, y, spar=0.5, cv=True)
+    monkeypatch.setattr(banded, "_CACHED_KNOTS", knots)
+    parts = rp.smooth_spline(x, y, spar=0.5, cv=True)
+    assert_matches_r([parts.df, parts.cv_crit], [whole.df, whole.cv_crit], rtol=1e-12)
+
+
 def test_a_large_mean_costs_no_digits():
     want = R["splines"]["all_knots"]["answer"]
     fit = rp.smooth_spline(CYCLE.x, CYCLE.y + 1e7, all_knots=True)

@@ -30,6 +30,8 @@ _THIRD = 0.333
 _INSIDE = 1e-11
 #: The products of this many rows stay in the processor's cache.
 _CACHED_ROWS = 4096
+#: So does the recurrence for this many rows of the inverse.
+_CACHED_KNOTS = 1024
 #: Adding the penalty costs the data as many of their 16 digits as it outweighs them. Past the
 #: first ratio the line is solved apart; past the second, not even four digits would be left.
 _MOST_STIFFNESS, _LOST_STIFFNESS = 1e7, 1e12
@@ -142,10 +144,16 @@ def _solve_band(band: FloatArray, right: FloatArray) -> tuple[FloatArray, FloatA
     factor, solution, failed = dpbsv(band.T, right, lower=1, overwrite_ab=1)
     if failed:
         return None
-    recurrence, known = (factor / factor[0]).T @ _PLACING.reshape(4, 40), np.zeros(band.shape)
-    known[:, 0] = 1 / np.square(factor[0])
-    inverse = dtbsv(9, recurrence.reshape(-1, 10).T, known.ravel(), lower=1, trans=1, diag=1)
-    return solution, inverse.reshape(-1, 4)
+    inverse = np.zeros(band.shape)
+    inverse[:, 0] = 1 / np.square(factor[0])
+    # It is solved in parts, from the end. Each takes the three rows after it as already known.
+    for part in reversed(list(chunks(len(band), _CACHED_KNOTS))):
+        rows = slice(part.start, part.stop + 3)
+        recurrence = (factor[:, rows] / factor[0, rows]).T @ _PLACING.reshape(4, 40)
+        recurrence[part.stop - part.start :] = 0.0
+        system, known = recurrence.reshape(-1, 10).T, inverse[rows].ravel()
+        inverse[rows] = dtbsv(9, system, known, lower=1, trans=1, diag=1).reshape(-1, 4)
+    return solution, inverse
 
 
 def _band(sums: FloatArray, intervals: IntArray, count: int) -> FloatArray:
