@@ -47,8 +47,9 @@ def test_statsmodels_agrees_on_evenly_spread_rows():
 
 
 @pytest.mark.parametrize("design", ["even", "skewed", "far out", "tiny spread", "mostly tied"])
-def test_condensed_rows_give_the_plain_sums(design, monkeypatch):
-    g, n = np.random.default_rng(3), 11_000
+@pytest.mark.parametrize(("n", "delta"), [(11_000, None), (4000, 0)])
+def test_condensed_rows_give_the_plain_sums(design, n, delta, monkeypatch):
+    g = np.random.default_rng(3)
     x = {
         "even": np.arange(n),
         "skewed": g.lognormal(0, 2, n),
@@ -64,10 +65,10 @@ def test_condensed_rows_give_the_plain_sums(design, monkeypatch):
         return points, condense
 
     monkeypatch.setattr(module, "_condensed", spied)
-    got = rp.lowess(x, y, 0.4).y
+    got = rp.lowess(x, y, 0.6, delta=delta).y
     monkeypatch.setattr(module, "_condensed", lambda x, *_: (x, np.atleast_2d))
-    assert_matches_r(got, rp.lowess(x, y, 0.4).y, atol=NEAR_ZERO)
-    assert sizes[0] < n / 2
+    assert_matches_r(got, rp.lowess(x, y, 0.6, delta=delta).y, atol=NEAR_ZERO)
+    assert min(sizes) < n / 2
 
 
 def test_a_smooth_through_every_row_stays_there():
