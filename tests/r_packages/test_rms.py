@@ -3,6 +3,7 @@ import pytest
 from support import reference, regenerate
 
 import rparity as rp
+from rparity.r_packages.rms import refits
 from rparity.testing import assert_matches_r, run_r
 
 R = reference("rms")
@@ -96,3 +97,14 @@ def test_bad_input(fit):
     ):
         with pytest.raises(rp.RparityError, match=message):
             rp.rms.validate(given, **options)
+
+
+def test_blocks_and_threads_change_nothing(monkeypatch):
+    # The first rows hold one level alone, so the test for a singular resample must read on.
+    auto = rp.datasets.load("Auto").sort_values("origin")
+    fit = rp.glm("I(mpg > 25) ~ weight + factor(origin)", auto, family="binomial")
+    together = rp.rms.validate(fit, b=30, seed=1).table
+    monkeypatch.setattr(refits, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(refits, "_THREADED_CELLS", 1)
+    assert rp.rms.validate(fit, b=30, seed=1).table.equals(together)
+    assert (together["n"] == 30).all()

@@ -1,7 +1,7 @@
 """The indexes of rms's `validate` (Harrell 2015, sections 5.3, 10.8 and 10.9)."""
 
 import numpy as np
-from scipy.special import expit, logit, xlogy
+from scipy.special import logit, xlogy
 
 from rparity.arrays import FloatArray
 from rparity.r_packages.rms.refits import lrm_fit
@@ -13,6 +13,7 @@ LOGISTIC = ("Dxy", "R2", "Intercept", "Slope", "Emax", "D", "U", "Q", "B", "g", 
 
 #: Emax is the largest correction that calibration makes on rms's grid of probabilities.
 _GRID = np.linspace(0, 1, 2001)
+_GRID_LOGITS = logit(_GRID)
 #: rms scores a logit beyond this as if it were this.
 _LARGEST_LOGIT = 40
 
@@ -24,7 +25,7 @@ def linear_indexes(y: FloatArray, predicted: FloatArray, is_own: bool) -> FloatA
             slope = calibration_line(y, predicted, None, part="slope")
         intercept = y.mean() - slope * predicted.mean()
     fit, error = r_squared(y, predicted, None), np.mean((y - predicted) ** 2)
-    return np.array([fit, error, mean_difference(slope * predicted), intercept, slope])
+    return np.array([fit, error, mean_difference(slope * np.sort(predicted)), intercept, slope])
 
 
 @np.errstate(all="ignore")
@@ -39,27 +40,34 @@ def logistic_indexes(y: FloatArray, linear: FloatArray, is_own: bool) -> FloatAr
     elif not is_own:
         line = lrm_fit(np.array([ones, linear]), np.eye(2), y, ones)
         intercept, slope = (np.nan, np.nan) if line is None else line
-        emax = np.abs(_GRID - expit(intercept + slope * logit(_GRID))).max()
+        emax = np.abs(_GRID - _expit(intercept + slope * _GRID_LOGITS)).max()
         calibrated = intercept + slope * linear
     deviance = logistic_deviance(y, calibrated, ones)
     bounded = linear.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
     uncalibrated = deviance if is_own else logistic_deviance(y, bounded, ones)
     discrimination = (null_deviance - deviance - 1) / n
     unreliability = (uncalibrated - deviance - 2) / n
+    rising = np.sort(calibrated)
     return np.array(
         [
             np.nan if np.isnan(deviance) else 2 * auc(y, calibrated, None) - 1,
             np.expm1((deviance - null_deviance) / n) / np.expm1(-null_deviance / n),
             *(intercept, slope, emax),
             *(discrimination, unreliability, discrimination - unreliability),
-            np.mean((y - expit(linear)) ** 2),
-            mean_difference(calibrated),
-            mean_difference(expit(calibrated)),
+            np.mean((y - _expit(linear)) ** 2),
+            mean_difference(rising),
+            mean_difference(_expit(rising)),
         ]
     )
 
 
-def mean_difference(values: FloatArray) -> float:
-    """Gini's: the mean distance between two of the values, from the gaps between neighbours."""
-    n, below = len(values), np.arange(1.0, len(values))
-    return float(np.diff(np.sort(values)) @ (below * (n - below)) * 2 / (n * (n - 1)))
+def _expit(linear: FloatArray) -> FloatArray:
+    """SciPy's takes three times as long. An overflow gives the right 0."""
+    return 1 / (1 + np.exp(-linear))
+
+
+def mean_difference(ordered: FloatArray) -> float:
+    """Gini's: the mean distance between two of the values, which must rise or fall throughout."""
+    n = len(ordered)
+    # A value is added once for each one before it, and subtracted once for each one after it.
+    return float(abs((ordered - ordered[n // 2]) @ np.arange(1.0 - n, n, 2)) * 2 / (n * (n - 1)))

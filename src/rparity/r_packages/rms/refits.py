@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 from scipy.special import logit
 
 from rparity.arrays import FloatArray, IntArray
@@ -14,6 +15,7 @@ from rparity.errors import InputError, InputTypeError
 from rparity.formula.syntax import names_in
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.models.glm.results import GLMFit
+from rparity.threads import room_for
 from rparity.validation.fit_arguments import FitLike, as_model
 from rparity.validation.logistic_newton import newton_steps
 
@@ -23,6 +25,10 @@ _MOST_STEPS, _HALVINGS = 50, 6
 _GAIN, _GRADIENT = 5e-4, 1e-6
 #: Rows are singular if they keep less than this of some direction's squared length in all rows.
 _SINGULAR = 1e-11
+#: A block refits this many cells of the design in all, which takes a few milliseconds.
+_BLOCK_CELLS = 400_000
+#: By timing, threads pay from this many cells on. Below it they wait for the interpreter.
+_THREADED_CELLS = 100_000
 
 
 def lrm_fit(
@@ -42,6 +48,11 @@ def lrm_fit(
     return None
 
 
+def _is_singular(basis: FloatArray) -> bool:
+    """Cholesky's method fails if an eigenvalue is under what is taken off the diagonal."""
+    return bool(dpotrf(basis @ basis.T - _SINGULAR * np.eye(len(basis)))[1])
+
+
 class FixedDesignModel(Model):
     """Refits rows of one model matrix, as rms does. So a spline keeps its knots."""
 
@@ -57,18 +68,30 @@ class FixedDesignModel(Model):
         counts = np.bincount(rows, minlength=self.n).astype(float)
         drawn = counts.nonzero()[0]
         basis, y, counts = self.basis.take(drawn, axis=1), self.y[drawn], counts[drawn]
-        weighted = basis * counts
-        gram, failed = weighted @ basis.T, np.full(len(basis), np.nan)
-        if np.linalg.eigvalsh(gram)[0] < _SINGULAR:
+        failed = np.full(len(basis), np.nan)
+        # More rows can only add length, so a few of them usually settle it.
+        if _is_singular(basis[:, : 4 * len(basis)]) and _is_singular(basis * np.sqrt(counts)):
             return failed
         if self.is_logistic:
             found = lrm_fit(basis, self.triangle, y, counts)
             return failed if found is None else found
-        return np.linalg.solve(self.triangle, np.linalg.solve(gram, weighted @ y))
+        weighted = basis * counts
+        return np.linalg.solve(self.triangle, np.linalg.solve(weighted @ basis.T, weighted @ y))
 
     def predict(self, fitted: FloatArray, rows: IntArray) -> FloatArray:
         # Row by row, so that equal rows get equal bits and count as ties in Dxy.
         return np.vecdot(self.x, fitted)[rows]
+
+    def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
+        fits = np.array([self.fit(splits.train(j)) for j in range(len(splits))])
+        linear = np.vecdot(self.x, fits[:, None])
+        return SplitPredictions(linear[splits.test_owners, splits.test_rows], linear)
+
+    def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
+        return max(1, _BLOCK_CELLS // self.x.size)
+
+    def blocks_at_once(self) -> int:
+        return room_for(3 * self.x.size) if self.x.size >= _THREADED_CELLS else 0
 
 
 class RelearningModel(Model):
