@@ -20,9 +20,9 @@ Maker = Callable[[np.random.Generator, int], Any]
 Peers = Mapping[str, Callable[[], Any]]
 
 #: Every contender is called until it has used this many seconds, and its best time counts.
-_BUDGET = 0.2
+_BUDGET = 0.15
 #: It is also called at least this often, as a first call is slow, unless that takes seconds.
-_FEWEST_CALLS, _LONGEST = 3, 2.0
+_FEWEST_CALLS, _LONGEST = 2, 2.0
 #: A quick run repeats only the calls that are too short to time once.
 _QUICK_BUDGET = 0.02
 #: A call that takes R less than this many seconds may take us longer.
