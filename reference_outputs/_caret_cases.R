@@ -97,7 +97,7 @@ random_train <- function(own, sizes) {
   data <- data.frame(
     a = round(rnorm(n), 3), b = round(rexp(n) * 100, 1) + 1, c = round(runif(n), 3),
     g = factor(sample(c("u", "v", "w"), n, TRUE), pick(c("w", "u", "v"), c("unused", "u", "v", "w"))),
-    h = sample(c("p", "q"), n, TRUE)
+    h = sample(c("p", "q"), n, TRUE), seldom = as.numeric(seq_len(n) %% 19 == 0)
   )
   signal <- data$a + 0.004 * data$b - 0.8 * (data$g == "v")
   kind <- if (method == "lm") "number" else pick("classes", "classes", "number", "count")
@@ -124,7 +124,9 @@ random_train <- function(own, sizes) {
     classes = if (by_roc) pick("ROC", "ROC", "Sens") else pick("Accuracy", "Kappa"),
     pick("RMSE", "RMSE", "MAE", "Rsquared")
   ))
-  options$preProcess <- pick(NULL, NULL, c("center", "scale"), "scale", "center")
+  options$preProcess <- pick(
+    NULL, NULL, NULL, c("center", "scale"), "scale", "center", "range", "zv", c("nzv", "scale")
+  )
   if (kind == "count") options$family <- "poisson"
   if (method == "lm" && runif(1) < 0.4) {
     options$tuneGrid <- data.frame(intercept = if (resampling == "none") FALSE else pick(FALSE, c(TRUE, FALSE)))

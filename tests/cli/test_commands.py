@@ -56,6 +56,7 @@ def test_cv_with_metrics_repeats_and_an_interval(run, auto):
     low = rp.cv_glm(fit, k=8, seed=1).interval().low
     assert f"90% interval for the error: {low:.7g} to" in run(*command, "-k", "8", "--interval")[1]
     assert json.loads(run(*command, "--repeats", "3", "--json")[1])["metrics"] == {}
+    assert "give auc as a --metric" in run(*command, "--cost", "auc", "--repeats", "2")[2]
     status, _, err = run(*command, "--metric", "acu")
     assert (status, "Did you mean 'auc'" in err) == (1, True)
 

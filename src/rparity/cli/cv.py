@@ -5,11 +5,13 @@ from typing import Any
 
 from rparity.cli.input_output import as_json, load_data, save_picture, seed_line, seeding
 from rparity.display import number
+from rparity.errors import InputError
 from rparity.models.glm.fitting import glm
 from rparity.r_packages.boot.cv_glm import CVResult, cv_glm
 from rparity.rng import RNG
 from rparity.validation.assess import assess
 from rparity.validation.assessment import Assessment
+from rparity.validation.metrics import built_in
 from rparity.validation.plans.kfold import kfold
 
 _PASSED_ON = ("family", "weights", "subset", "offset")
@@ -30,6 +32,8 @@ def run(options: Namespace) -> int:
         fields["delta"] = result.delta._asdict()
         reported, is_random = _REPORTED_BY_CV_GLM, result.k < result.n
     else:
+        if options.cost is not None and built_in(options.cost):
+            raise InputError(f"With --metric or --repeats, give {options.cost} as a --metric.")
         plan = kfold(k := 10 if options.k is None else options.k, repeats=options.repeats)
         fit = glm(options.formula, data, **arguments)
         result = assess(fit, plan, loss=options.cost, metrics=options.metric, seed=rng)
@@ -43,5 +47,6 @@ def run(options: Namespace) -> int:
     fields |= {name: getattr(result, name) for name in (*reported, *_REPORTED_BY_BOTH)}
     print(as_json(fields) if options.json else "\n".join(lines + [seed_line(seeded)] * is_random))
     if options.plot:
-        save_picture(result.plot(), options.plot)
+        shown = {"metric": options.metric[0]} if options.metric else {}
+        save_picture(result.plot(**shown), options.plot)
     return 0

@@ -20,7 +20,7 @@ from rparity.formula.evaluator import Evaluator
 from rparity.formula.lacking_levels import check_levels
 from rparity.formula.newdata import new_values
 from rparity.formula.relearning import LearningVariable, relearn
-from rparity.formula.syntax import names_in
+from rparity.formula.syntax import Node, names_in
 from rparity.formula.terms import Terms, expand
 from rparity.formula.validation_warning import caveats_of
 from rparity.formula.values import Matrix, Value, column_value, is_labels, numbers, own_rows, vector
@@ -288,6 +288,16 @@ class ModelFrame:
         pooling = {key: calls for key, calls in self._pooling.items() if key in keys}
         return self._variant(terms=terms, _pooling=pooling)
 
+    def with_unused_levels(self) -> ModelFrame:
+        """The frame in which a categorical has a column for every level, as in `model.matrix`."""
+        declared = {
+            key: factor.with_levels(column.levels)
+            for key, factor in self.factors.items()
+            if type(column := self._columns.get(key.strip("`"))) is Factor
+            and column.levels != factor.levels
+        }
+        return self._variant(_values=self._values | declared) if declared else self
+
     def check_levels(self, splits: Splits, everywhere: bool) -> None:
         """Refuse splits that must predict a level that their training rows lack.
 
@@ -303,6 +313,12 @@ class ModelFrame:
     def learns_from_rows(self) -> bool:
         """Whether a training set can change the frame, as it does one with `ns(x, 4)`."""
         return bool(self._learning)
+
+    @property
+    def learned_from_response(self) -> list[Node]:
+        """The variables that a training set can change, and that read the response."""
+        in_response, nodes = set(names_in(self.terms.response)), self._nodes
+        return [nodes[key] for key in self._learning if in_response & set(names_in(nodes[key]))]
 
     def learned_from(self, rows: IntArray) -> ModelFrame:
         """All rows, under what these training rows learn."""

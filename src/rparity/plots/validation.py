@@ -177,7 +177,8 @@ def held_out_plot(
         centres, shares = ([values[rows].mean() for rows in bins] for values in (predictions, y))
         ax.plot(centres, shares, "o-", color=RED, label="Share of class 1, in equal bins")
     ax.set_title(plain_text(title), fontsize="medium")
-    ax.legend(frameon=False, fontsize="small")
+    # The corner under the diagonal is free, above the row of 0s.
+    ax.legend(frameon=False, fontsize="small", loc="lower right", bbox_to_anchor=(1, 0.06))
     return ax
 
 

@@ -6,7 +6,7 @@ from rparity.arrays import FloatArray, IntArray
 from rparity.data.factors import Factor, Text
 from rparity.data.frames import Column, as_column
 from rparity.errors import InputError, InputTypeError
-from rparity.formula.functions.categories import _interval_labels
+from rparity.formula.functions.categories import interval_labels
 from rparity.formula.functions.summaries import quantiles
 from rparity.typing import Vector
 
@@ -21,6 +21,7 @@ def stratifying_column(name: str, values: Vector | Column) -> Column:
         raise InputTypeError(f"{name} must have one value a row. Pass the column: df[{values!r}].")
     if isinstance(column, Factor):
         return column
+    column = column[:, 0] if column.shape[1:] == (1,) else column
     if column.ndim != 1:
         raise InputError(f"{name} must have one value a row; it has shape {column.shape}.")
     if np.isinf(column).any():
@@ -33,7 +34,7 @@ def quantile_groups(values: FloatArray, probabilities: FloatArray) -> Factor:
     missing = np.isnan(values)
     edges = np.unique(quantiles(np.sort(values[~missing]), probabilities))
     codes = np.where(missing, -1, edges[1:-1].searchsorted(values))
-    labels = _interval_labels(edges, 3, True, True) if len(edges) > 1 else None
+    labels = interval_labels(edges, 3, right=True, include_lowest=True) if len(edges) > 1 else None
     return Factor(codes, labels or ("all",))
 
 

@@ -121,7 +121,7 @@ def test_shortcuts_agree_with_plain_refits_on_awkward_columns(auto, method, monk
     with warnings.catch_warnings(action="ignore", category=rp.RparityWarning):
         quick = train("mpg ~ rare + weight + far + twice", data, **arguments)
         assert not refits
-        monkeypatch.setattr(type(quick._recipe.method), "shortcuts", lambda *_: None)
+        monkeypatch.setattr(type(quick._setup.method), "shortcuts", lambda *_: None)
         plain = train("mpg ~ rare + weight + far + twice", data, **arguments)
     assert refits
     pd.testing.assert_frame_equal(quick.results, plain.results, rtol=1e-7)
@@ -261,7 +261,18 @@ def test_warnings(auto, formula, arguments, message):
         ("mpg ~ weight + offset(year)", {}, "ignores offset"),
         ("mpg ~ 1", {}, "at least one predictor"),
         ("mpg ~ I(weight * mean(mpg))", {}, "held-out responses"),
-        (np.ones((3, 2)), {}, "a formula and a frame"),
+        (np.ones((3, 2)), {}, "y must be a vector"),
+        (None, {}, "a formula and data, or x and y"),
+        ("mpg ~ weight", {"pre_process": ["range", "scale"]}, "not both"),
+        ("mpg ~ I(0 * weight)", {"pre_process": "zv"}, "removes every predictor"),
+        ("mpg ~ .", {"method": "glmnet", "alpha": 1}, "alpha in tune_grid"),
+        ("mpg ~ .", {"method": Ridge(), "tune_length": 5}, "no default grid"),
+        ("mpg ~ ifelse(year > 80, NA, year)", {"na_action": "na.fail"}, "have missing values"),
+        (
+            "thrifty ~ weight",
+            {"method": KNeighborsClassifier(), "tune_grid": {"n_neighbors": [120, 110]}},
+            "failed on every split. Expected n_neighbors",
+        ),
     ],
 )
 def test_refusals(auto, formula, arguments, message):
@@ -295,12 +306,3 @@ def test_the_copies_of_a_row_in_a_subset_stay_in_one_fold(auto):
     subset = np.arange(40).repeat(2)
     pred = train("mpg ~ weight", auto, method="lm", subset=subset, tr_control=control, seed=1).pred
     assert (pred.groupby("rowIndex").Resample.agg(["size", "nunique"]) == [2, 1]).all(axis=None)
-
-
-def test_a_fit_that_fails_names_its_split(auto):
-    data = auto.assign(rare=np.arange(len(auto)) < 2)
-    with (
-        warnings.catch_warnings(action="ignore", category=rp.RparityWarning),
-        pytest.raises(rp.FitError, match="split Fold"),
-    ):
-        train("rare ~ weight + year", data, method="glmnet", tr_control=CV, seed=1)

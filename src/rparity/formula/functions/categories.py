@@ -238,7 +238,7 @@ def _cut(
     closed_right, lowest = flag(right, "right", True), flag(include_lowest, "include.lowest")
     if labels is None:
         digits = 3 if dig_lab is None else whole(dig_lab, "dig.lab", 1, 50)
-        names = _interval_labels(edges, digits, closed_right, lowest)
+        names = interval_labels(edges, digits, closed_right, lowest)
     elif (given := tuple(strings(labels))) == ("FALSE",):
         names = None
     elif len(names := given) != len(edges) - 1:
@@ -260,9 +260,10 @@ def _equal_breaks(x: FloatArray, count: int) -> FloatArray:
     )
 
 
-def _interval_labels(
+def interval_labels(
     edges: FloatArray, digits: int, right: bool, include_lowest: bool
 ) -> tuple[str, ...] | None:
+    """The levels that R's `cut` gives the intervals between these edges."""
     for precision in range(digits, max(digits, 12) + 1):
         ends = [f"{edge + 0.0:.{precision}g}".replace("inf", "Inf") for edge in edges.tolist()]
         if len(set(ends)) == len(ends):

@@ -41,7 +41,7 @@ class GLMModel(Model):
 
     @property
     def fitted(self) -> FloatArray:
-        return self._predicting.solution.mean
+        return self.predicting_solver.solution.mean
 
     @property
     def coefficient_names(self) -> tuple[str, ...]:
@@ -49,14 +49,14 @@ class GLMModel(Model):
 
     @property
     def complexity(self) -> float:
-        return len(self._predicting.basis.kept)
+        return len(self.predicting_solver.basis.kept)
 
     @property
     def likelihood(self) -> Likelihood:
         return GLMStatistics(self.specification, self.solver)._likelihood
 
     @cached_property
-    def _predicting(self) -> GLMSolver:
+    def predicting_solver(self) -> GLMSolver:
         """R's `cv.glm` cannot take an `lm`, so its predictions are those of the gaussian `glm`."""
         tolerance, solver = self.specification.control.aliasing_tolerance, self.solver
         return solver if solver.tolerance == tolerance else replace(solver, tolerance=tolerance)
@@ -114,7 +114,7 @@ class GLMModel(Model):
         self, splits: Splits, wanted: Wanted, span_only: bool
     ) -> Iterator[tuple[IntArray, GLMSolver]]:
         """The positions of splits that learn alike, and a solver on what they learn."""
-        design, shared = self.design, self._predicting
+        design, shared = self.design, self.predicting_solver
         if wanted is Wanted.COEFFICIENTS:
             shared = self.solver
             if not design.learns_from_rows:
@@ -143,7 +143,7 @@ class GLMModel(Model):
             yield which, specification.solver(learned)
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
-        solver = self._predicting
+        solver = self.predicting_solver
         with solver.threads(len(responses)):
             if self.family.is_linear:
                 return solver.least_squares(responses)[1]

@@ -284,9 +284,13 @@ class GlmnetAtLambda(Printable, Fit):
     #: The lambda at which it is read.
     s: float
 
-    def coefficients(self) -> pd.Series[float] | pd.DataFrame:
-        """The intercept and the coefficients."""
-        return self.glmnet_fit.coefficients(self.s)
+    def coefficients(self, s: ArrayLike | None = None) -> pd.Series[float] | pd.DataFrame:
+        """The intercept and the coefficients: at this lambda, or at `s`."""
+        return self.glmnet_fit.coefficients(self.s if s is None else s)
+
+    def plot(self, *args: Any, **kwargs: Any) -> Axes:
+        """`GlmnetFit.plot` of the whole path."""
+        return self.glmnet_fit.plot(*args, **kwargs)
 
     @checks_keywords
     def predict(

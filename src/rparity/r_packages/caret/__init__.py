@@ -11,6 +11,7 @@
 
 from rparity.r_packages.caret.confusion import ConfusionMatrix, confusion_matrix
 from rparity.r_packages.caret.control import TrainControl, train_control
+from rparity.r_packages.caret.importance import var_imp
 from rparity.r_packages.caret.results import Trained
 from rparity.r_packages.caret.splitting import (
     create_data_partition,
@@ -35,4 +36,5 @@ __all__ = [
     "train",
     "train_control",
     "two_class_summary",
+    "var_imp",
 ]

@@ -1,23 +1,19 @@
-"""The rows as caret hands them to a model: plain columns, which it may centre and scale."""
+"""The rows as caret hands them to a model: the plain columns of a model matrix."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray
 from rparity.data.factors import Factor
 from rparity.errors import InputError
 from rparity.formula import ModelFrame
-from rparity.formula.syntax import names_in
 
 #: caret's name for the response in a final model.
 OUTCOME = ".outcome"
-PRE_PROCESSING = {"center": "centered", "scale": "scaled"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,30 +58,6 @@ class Columns:
     def data(self) -> pd.DataFrame:
         return self.predictors().assign(**{OUTCOME: self.outcome})
 
-    def scaled(self, scaling: Scaling) -> Columns:
-        return replace(self, x=scaling(self.x))
-
-
-@dataclass(frozen=True, eq=False)
-class Scaling:
-    """What centring and scaling learned from some training rows. None is a step not taken."""
-
-    mean: FloatArray | None
-    std: FloatArray | None
-
-    @classmethod
-    def of(cls, x: FloatArray, steps: Sequence[str]) -> Scaling:
-        """A constant column is centred to exactly 0, and is not scaled."""
-        if not steps:
-            return cls(None, None)
-        varies = x.min(axis=0) < x.max(axis=0)
-        mean = np.where(varies, x.mean(axis=0), x[0]) if "center" in steps else None
-        return cls(mean, np.where(varies, x.std(axis=0, ddof=1), 1) if "scale" in steps else None)
-
-    def __call__(self, x: FloatArray) -> FloatArray:
-        centred = x if self.mean is None else x - self.mean
-        return centred if self.std is None else centred / self.std
-
 
 def as_caret_reads(frame: ModelFrame) -> ModelFrame:
     """Check that caret can take a frame, and give a factor's unused levels their columns back."""
@@ -95,17 +67,9 @@ def as_caret_reads(frame: ModelFrame) -> ModelFrame:
         )
     if len(frame.column_names) == frame.intercept:
         raise InputError(f"train needs at least one predictor; {frame.formula} has none.")
-    in_response = set(names_in(frame.terms.response))
-    for key in frame._learning:
-        if in_response.intersection(names_in(frame._nodes[key])):
-            raise frame._nodes[key].error(
-                "caret computes this once from all rows, so it would show each split its held-out "
-                "responses. Use rp.assess or rp.tune, which learn it from the training rows."
-            )
-    declared = {
-        key: factor.with_levels(column.levels)
-        for key, factor in frame.factors.items()
-        if type(column := frame._columns.get(key.strip("`"))) is Factor
-        and column.levels != factor.levels
-    }
-    return frame._variant(_values=frame._values | declared) if declared else frame
+    for variable in frame.learned_from_response:
+        raise variable.error(
+            "caret computes this once from all rows, so it would show each split its held-out "
+            "responses. Use rp.assess or rp.tune, which learn it from the training rows."
+        )
+    return frame.with_unused_levels()

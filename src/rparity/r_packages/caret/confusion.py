@@ -125,7 +125,7 @@ def confusion_matrix(
     (0.8, 1.0)
     """
     one_of("mode", mode, _HIDDEN)
-    if isinstance(dnn, str) or len(dnn) != 2:
+    if np.shape(dnn) != (2,):
         raise InputError(f"dnn must be two titles, for the rows and the columns; got {dnn!r}.")
     if isinstance(reference, str) and np.ndim(data) == 2:
         reference, positive = None, reference  # for a table, caret has it in second place
@@ -181,7 +181,10 @@ def _from_table(
     data: ArrayLike | pd.Categorical | pd.DataFrame,
 ) -> tuple[IntArray, tuple[str, ...]]:
     if np.ndim(data) != 2:
-        raise InputTypeError("Give reference, the true classes; or give data as a table of counts.")
+        raise InputTypeError(
+            "Give reference, the true classes; or give data as a table of counts. For the held-out "
+            'rows of train, set save_predictions="final" and pass fit.pred.pred, fit.pred.obs.'
+        )
     table = pd.DataFrame(data).rename(index=level_name, columns=level_name)  # type: ignore[arg-type]
     # pd.crosstab has no row for a class that was never predicted.
     is_labelled = isinstance(data, pd.DataFrame) and table.index.isin(table.columns).all()
@@ -194,6 +197,9 @@ def _from_table(
     counts = as_floats("The table", table.reindex(table.columns, fill_value=0))
     if not (np.isfinite(counts).all() and (counts >= 0).all() and (counts % 1 == 0).all()):
         raise InputError("The table must hold counts: whole numbers of 0 or more.")
+    # `margins=True` of pd.crosstab would pass for one more class.
+    if table.columns[-1] == "All" and (counts[-1] == counts[:-1].sum(axis=0)).all():
+        raise InputError('The table has its totals as the class "All". Make it without margins.')
     return counts.astype(np.intp), tuple(table.columns)
 
 

@@ -180,6 +180,9 @@ def train_control(
     selection_function: Literal["best", "oneSE", "tolerance"] = "best",
     save_predictions: bool | Kept = False,
     return_resamp: Kept = "final",
+    search: Literal["grid"] = "grid",
+    verbose_iter: bool = False,
+    allow_parallel: bool = True,
 ) -> TrainControl:
     """Say how `train` resamples, scores and chooses, as caret's `trainControl` does.
 
@@ -208,6 +211,9 @@ def train_control(
     save_predictions, return_resamp
         Whose held-out predictions, and whose scores on each split, the result keeps: those of
         "all" settings (or True), of the "final" one, or "none" (or False).
+    search, verbose_iter, allow_parallel
+        They change nothing, and are here because scripts spell them out. Only a grid is searched,
+        a long run shows a progress bar, and `n_jobs` of `train` sets the workers.
 
     Returns
     -------
@@ -227,6 +233,7 @@ def train_control(
     """
     if not (isinstance(method, str) and method.lower() in ("cv", "repeatedcv", "loocv", "lgocv")):
         one_of("method", method, _METHODS)
+    one_of("search", search, ("grid",))
     kind = method.lower()
     # The default goes by the spelling, so that "CV" has 25 folds in caret.
     number = (10 if "cv" in method else 25) if number is None else number

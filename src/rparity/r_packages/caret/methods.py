@@ -6,9 +6,10 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, NoReturn, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray
 from rparity.errors import InputError, InputTypeError, did_you_mean, real_number
@@ -20,7 +21,8 @@ from rparity.models.glmnet.data import GlmnetData, glmnet_data
 from rparity.models.glmnet.fitting import glmnet
 from rparity.models.glmnet.model import OneLambdaModel
 from rparity.models.learners.learner import learner
-from rparity.r_packages.caret.columns import OUTCOME, Columns, Scaling
+from rparity.r_packages.caret.columns import OUTCOME, Columns
+from rparity.r_packages.caret.preprocessing import PreProcessing
 from rparity.selection.stepwise.step import step
 
 #: One row of a tuning grid.
@@ -29,6 +31,8 @@ Setting: TypeAlias = dict[str, Any]
 NO_SETTING = {"parameter": "none"}
 #: A fitted probability this near one half is a tie, which rounding must not decide.
 _TIE = 1e-13
+#: The arguments of `glmnet` that `train` sets itself, or has no use for.
+_NOT_PASSED = ("x", "y", "alpha", "weights", "offset", "data", "subset", "contrasts", "others")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +91,25 @@ class Method(ABC):
     ) -> list[Model] | None:
         """A model for each setting that is quicker than refits, if there are any.
 
-        `only` is the fit to all rows where there is one setting, and otherwise None.
+        `steps` only rescale. `only` is the fit to all rows if there is one setting, or else None.
         """
         return None
 
     def kept_columns(self, fitted: Any) -> Sequence[str]:
         """The columns that a fit kept, if the method `selects_columns`."""
         raise NotImplementedError
+
+    def signed_importance(self, final_model: Any) -> pd.Series[float]:
+        """The statistic of each coefficient whose size `var_imp` reports: by default t or z."""
+        statistics: pd.Series[float] = final_model.summary().coefficients.iloc[:, 2]
+        return statistics
+
+
+def _no_importance(method: Method, final_model: Any) -> NoReturn:
+    raise InputError(
+        f'var_imp takes the methods "lm", "glm" and "glmnet", and not {method.label}. Read '
+        "final_model instead."
+    )
 
 
 def _require_parameters(grid: list[Setting], names: Sequence[str]) -> None:
@@ -121,8 +137,8 @@ class LinearMethod(Method):
     def shortcuts(
         self, columns: Columns, grid: Sequence[Setting], steps: Sequence[str], only: Any
     ) -> list[Model] | None:
-        # Scaling changes no prediction, and with an intercept nor does centring.
-        if only is None or ("center" in steps and not grid[0]["intercept"]):
+        # Scaling a column changes no prediction, and with an intercept nor does shifting it.
+        if only is None or (set(steps) - {"scale"} and not grid[0]["intercept"]):
             return None
         model = only._model
         return [_LMModel(model.design, model.specification, model.solver)]
@@ -132,7 +148,7 @@ class _LMModel(GLMModel):
     """Drops an aliased column by the tolerance of `lm`, and not by that of `glm`."""
 
     @property
-    def _predicting(self) -> Any:
+    def predicting_solver(self) -> Any:
         return self.solver
 
 
@@ -152,13 +168,14 @@ class GLMMethod(Method):
     def shortcuts(
         self, columns: Columns, grid: Sequence[Setting], steps: Sequence[str], only: Any
     ) -> list[Model] | None:
-        # With an intercept, centring and scaling change no prediction and no AIC.
+        # With an intercept, rescaling a column changes no prediction and no AIC.
         return [only._model]
 
 
 class StepwiseMethod(GLMMethod):
     label = "Generalized Linear Model with Stepwise Feature Selection"
     takes, selects_columns = ("family", "direction", "k", "steps", "trace"), True
+    signed_importance = _no_importance
 
     def fit(self, columns: Columns, setting: Setting, seed: int) -> Any:
         options = {name: value for name, value in self.options.items() if name != "family"}
@@ -176,12 +193,7 @@ class StepwiseMethod(GLMMethod):
 
 class GlmnetMethod(Method):
     label, cutoff, selects_columns = "glmnet", 0.5 + _TIE, True
-    takes = tuple(
-        name
-        for name in inspect.signature(glmnet).parameters
-        if name
-        not in ("x", "y", "alpha", "weights", "offset", "data", "subset", "contrasts", "others")
-    )
+    takes = tuple(name for name in inspect.signature(glmnet).parameters if name not in _NOT_PASSED)
 
     def _arguments(self, columns: Columns, alpha: float) -> dict[str, Any]:
         family = "binomial" if columns.classes else "gaussian"
@@ -189,9 +201,8 @@ class GlmnetMethod(Method):
 
     def fit(self, columns: Columns, setting: Setting, seed: int) -> Any:
         arguments = self._arguments(columns, setting["alpha"])
-        return glmnet(columns.predictors(), columns.outcome, **arguments).at_lambda(
-            setting["lambda"]
-        )
+        path = glmnet(columns.predictors(), columns.outcome, **arguments)
+        return path.at_lambda(setting["lambda"])
 
     def _means(self, fitted: Any, columns: Columns) -> Any:
         return fitted.predict(columns.x, type="response")
@@ -238,16 +249,20 @@ class GlmnetMethod(Method):
         slopes = fitted.coefficients().iloc[1:]
         return list(slopes.index[slopes != 0])
 
+    def signed_importance(self, final_model: Any) -> pd.Series[float]:
+        coefficients: pd.Series[float] = final_model.coefficients()
+        return coefficients
+
 
 @dataclass(frozen=True, eq=False)
 class _RescaledData(GlmnetData):
-    """Centres and scales by each training set."""
+    """Rescales the columns by each training set."""
 
     steps: Sequence[str] = ()
 
     def learned_from(self, rows: IntArray) -> GlmnetData:
-        x = self.solver.x
-        return replace(self, solver=replace(self.solver, x=Scaling.of(x[rows], self.steps)(x)))
+        x = PreProcessing.of(self.solver.x[rows], self.steps).rescaled(self.solver.x)
+        return replace(self, solver=replace(self.solver, x=x))
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,7 +270,7 @@ class EstimatorMethod(Method):
     """A scikit-learn estimator. Its grid is taken to run from the simplest setting."""
 
     estimator: Any = None
-    most_classes = np.inf
+    most_classes, signed_importance = np.inf, _no_importance
 
     @property
     def label(self) -> str:
@@ -278,9 +293,8 @@ class EstimatorMethod(Method):
         # The training rows lacked a class.
         shares = np.zeros((len(x), len(columns.classes)))
         seen = np.column_stack([1 - values, values]) if values.ndim == 1 else values
-        shares[:, [columns.classes.index(name) for name in model.classes]] = seen[
-            :, : len(model.classes)
-        ]
+        places = [columns.classes.index(name) for name in model.classes]
+        shares[:, places] = seen[:, : len(places)]
         return shares if len(columns.classes) > 2 else shares[:, 1]
 
     def gives_means(self, fitted: Any) -> bool:

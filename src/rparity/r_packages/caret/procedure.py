@@ -16,9 +16,11 @@ from rparity.formula import ModelFrame
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.portable import CloudPickled
 from rparity.r_packages.caret import summaries
-from rparity.r_packages.caret.columns import Columns, Scaling
+from rparity.r_packages.caret.columns import Columns
 from rparity.r_packages.caret.control import TrainControl
+from rparity.r_packages.caret.failures import FAILED, MissingOnFailure
 from rparity.r_packages.caret.methods import Method, Setting
+from rparity.r_packages.caret.preprocessing import FILTERS, PreProcessing
 from rparity.r_packages.caret.summaries import HeldOut, SummaryScorer
 from rparity.rng import RNG
 from rparity.user_code import blaming, gathering_warnings
@@ -29,18 +31,18 @@ from rparity.validation.metrics import Metric
 
 @dataclass(frozen=True, eq=False)
 class FinalFit(CloudPickled):
-    """One setting, fitted to rows that it centred and scaled itself."""
+    """One setting, fitted to rows that it pre-processed itself."""
 
     method: Method
     setting: Setting
-    scaling: Scaling
+    pre_processing: PreProcessing
     fitted: Any
 
     def predict(self, columns: Columns, decide: bool = False) -> FloatArray:
         if not len(columns.x):
             classes = len(columns.classes or ())
             return np.zeros((0, classes) if classes > 2 else 0)
-        return self.method.predict(self.fitted, columns.scaled(self.scaling), decide)
+        return self.method.predict(self.fitted, self.pre_processing(columns), decide)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ class GridScores:
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe(CloudPickled):
+class TrainSetup(CloudPickled):
     """The arguments of `train`, apart from the rows."""
 
     method: Method
@@ -74,14 +76,22 @@ class Recipe(CloudPickled):
     def settings(self, columns: Columns) -> Sequence[Setting]:
         if not isinstance(self.grid, int):
             return self.grid
-        return self.method.default_grid(columns, self.grid)
+        return self.method.default_grid(PreProcessing.of(columns.x, self.steps)(columns), self.grid)
 
     def fit(self, columns: Columns, setting: Setting) -> FinalFit:
-        scaling = Scaling.of(columns.x, self.steps)
-        fitted = self.method.fit(columns.scaled(scaling), setting, self.seed)
+        pre_processing = PreProcessing.of(columns.x, self.steps)
+        fitted = self.method.fit(pre_processing(columns), setting, self.seed)
         if self.control.class_probs and not self.method.gives_means(fitted):
             raise InputError(f"{self.method.label} gives no probabilities. Leave out class_probs.")
-        return FinalFit(self.method, setting, scaling, fitted)
+        return FinalFit(self.method, setting, pre_processing, fitted)
+
+    def shortcuts(
+        self, columns: Columns, grid: Sequence[Setting], only: FinalFit | None
+    ) -> list[Model] | None:
+        """The method's quicker models, unless a training set can change the set of columns."""
+        if not FILTERS.isdisjoint(self.steps):
+            return None
+        return self.method.shortcuts(columns, grid, self.steps, only and only.fitted)
 
     def search(
         self,
@@ -93,8 +103,8 @@ class Recipe(CloudPickled):
     ) -> GridScores:
         """Score the grid and choose. `only` is the fit to all rows of a grid with one setting."""
         control, pools = self.control, self.control._pools_rows
-        models = self.method.shortcuts(columns, grid, self.steps, only and only.fitted)
-        models = models or [Refitted(self, columns, setting) for setting in grid]
+        refits = (Refitted(self, columns, setting) for setting in grid)
+        models = list(map(MissingOnFailure, self.shortcuts(columns, grid, only) or refits))
         cutoff = self.method.cutoff if columns.classes else None
         keeps = pools or control.save_predictions != "none"
         scorer = SummaryScorer(() if pools else self.metrics, cutoff, keeps)
@@ -108,8 +118,11 @@ class Recipe(CloudPickled):
             n_jobs=n_jobs,
             one_row_each=control.one_row_each,
         )
-        outcome.announce(models)
         held_out, sds = list(map(HeldOut.join, outcome.scores)), None
+        causes = [text.removeprefix(FAILED) for text in outcome.warnings if text.startswith(FAILED)]
+        if causes and all(each.failed.all() for each in held_out):
+            raise FitError(f"The fit failed on every split. {causes[0]}.")
+        outcome.announce(models)
         if pools:
             y = columns.y[outcome.splits.test_rows]
             means = np.array([summaries.pooled_scores(self.metrics, y, each) for each in held_out])
@@ -134,15 +147,15 @@ class Recipe(CloudPickled):
 
 
 class Refitted(Model):
-    """One setting, with its centring and scaling, fitted afresh to each training set."""
+    """One setting, with its pre-processing, fitted afresh to each training set."""
 
-    def __init__(self, recipe: Recipe, columns: Columns, setting: Setting) -> None:
+    def __init__(self, setup: TrainSetup, columns: Columns, setting: Setting) -> None:
         super().__init__(columns.y, classes=columns.classes)
-        self.recipe, self.columns, self.setting = recipe, columns, setting
+        self.setup, self.columns, self.setting = setup, columns, setting
 
     def learn(self, rows: IntArray) -> tuple[FinalFit, Columns]:
         """The fit to these rows, and all rows as it takes them."""
-        return self.recipe.fit(self.columns[rows], self.setting), self.columns
+        return self.setup.fit(self.columns[rows], self.setting), self.columns
 
     def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
         if wanted is Wanted.COEFFICIENTS:
@@ -172,16 +185,16 @@ class TrainProcedure(Refitted):
     """All of `train` as a model: each training set gets its own terms, grid, folds and choice."""
 
     def __init__(
-        self, recipe: Recipe, frame: ModelFrame, columns: Columns, final: FinalFit
+        self, setup: TrainSetup, frame: ModelFrame, columns: Columns, final: FinalFit
     ) -> None:
-        super().__init__(recipe, columns, final.setting)
+        super().__init__(setup, columns, final.setting)
         self.frame, self.final = frame, final
         self.rows, self.n_dropped, self.weights = frame.rows, frame.n_dropped, frame.weights
         self.family = final.fitted._model.family
-        self.gives = "mean" if recipe.method.gives_means(final.fitted) else "class"
-        if recipe.method.selects_columns:
+        self.gives = "mean" if setup.method.gives_means(final.fitted) else "class"
+        if setup.method.selects_columns:
             self.choices = columns.names
-        elif len(grid := recipe.settings(columns)) > 1:
+        elif len(grid := setup.settings(columns)) > 1:
             self.choices = tuple(dict.fromkeys(map(setting_label, grid)))
 
     @cached_property
@@ -201,17 +214,17 @@ class TrainProcedure(Refitted):
 
     def learn(self, rows: IntArray) -> tuple[FinalFit, Columns]:
         columns = Columns.of(self.frame.learned_from(rows), self.columns.response)
-        training, recipe = columns[rows], self.recipe
-        grid, best = recipe.settings(training), 0
+        training, setup = columns[rows], self.setup
+        grid, best = setup.settings(training), 0
         if len(grid) > 1:
-            control = recipe.control.within(rows, self.n)
+            control = setup.control.within(rows, self.n)
             if len(np.unique(self.rows[rows])) < len(rows):
                 # A bootstrap's copies of a row must not train for each other.
                 control = control._coded(self.rows[rows], control.strata)
-            pieces = control._named_splits(len(rows), RNG(fingerprint(rows, recipe.seed)))
-            inner = replace(recipe, control=replace(control, save_predictions="none"))
+            pieces = control._named_splits(len(rows), RNG(fingerprint(rows, setup.seed)))
+            inner = replace(setup, control=replace(control, save_predictions="none"))
             best = inner.search(training, grid, pieces, n_jobs=1).best
-        return recipe.fit(training, grid[best]), columns
+        return setup.fit(training, grid[best]), columns
 
 
 def setting_label(setting: Setting) -> str:

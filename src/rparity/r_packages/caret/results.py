@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, IntArray
+from rparity.data.frames import as_pandas
 from rparity.display import Printable
 from rparity.errors import InputError, one_of
 from rparity.formula import ModelFrame
@@ -19,9 +21,10 @@ from rparity.formula.syntax import names_in
 from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Assessable, Model
-from rparity.r_packages.caret.columns import PRE_PROCESSING, Columns
+from rparity.r_packages.caret.arguments import X_AND_Y, predictor_frame
+from rparity.r_packages.caret.columns import Columns
 from rparity.r_packages.caret.methods import NO_SETTING, GlmnetMethod, Setting, StepwiseMethod
-from rparity.r_packages.caret.procedure import FinalFit, GridScores, Recipe, TrainProcedure
+from rparity.r_packages.caret.procedure import FinalFit, GridScores, TrainProcedure, TrainSetup
 from rparity.typing import Data
 
 if TYPE_CHECKING:
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
 class Trained(Printable, Assessable):
     """What `train` returns. `assess` takes it, and repeats the whole of `train` on each split."""
 
-    _recipe: Recipe
+    _setup: TrainSetup
     _frame: ModelFrame
     _columns: Columns
     _labels: pd.CategoricalDtype | None
@@ -48,7 +51,7 @@ class Trained(Printable, Assessable):
     @property
     def metric(self) -> str:
         """The name of the score that chose."""
-        return self._names[self._recipe.deciding]
+        return self._names[self._setup.deciding]
 
     @property
     def best_tune(self) -> dict[str, Any]:
@@ -62,13 +65,12 @@ class Trained(Printable, Assessable):
         A result of `lm`, `glm` or `learner`; for "glmnet", the path held at the chosen lambda.
         """
         fitted = self._final.fitted
-        return fitted.best_fit if isinstance(self._recipe.method, StepwiseMethod) else fitted
+        return fitted.best_fit if isinstance(self._setup.method, StepwiseMethod) else fitted
 
     @property
     def pre_process(self) -> pd.DataFrame | None:
-        """The `mean` and `std` of each column, by which the final model's rows were rescaled."""
-        learned = {k: v for k, v in vars(self._final.scaling).items() if v is not None}
-        return pd.DataFrame(learned, list(self._columns.names)) if learned else None
+        """The columns that were kept, with what rescaled them: `mean`, `std`, `min` or `range`."""
+        return self._final.pre_processing.table(self._columns.names)
 
     @property
     def results(self) -> pd.DataFrame:
@@ -83,7 +85,7 @@ class Trained(Printable, Assessable):
     @property
     def resample(self) -> pd.DataFrame | None:
         """The scores on each split, of the settings that `return_resamp` keeps; None if pooled."""
-        scores, kept = self._scores, self._recipe.control.return_resamp
+        scores, kept = self._scores, self._setup.control.return_resamp
         if scores is None or scores.sds is None or kept == "none":
             return None
         which, splits = self._kept(scores, kept), scores.splits
@@ -96,7 +98,7 @@ class Trained(Printable, Assessable):
     @property
     def pred(self) -> pd.DataFrame | None:
         """The held-out predictions that `save_predictions` keeps. `rowIndex` counts from 0."""
-        scores, control = self._scores, self._recipe.control
+        scores, control = self._scores, self._setup.control
         if scores is None or (control.save_predictions == "none" and not control._pools_rows):
             return None
         which, splits = self._kept(scores, control.save_predictions), scores.splits
@@ -116,14 +118,15 @@ class Trained(Printable, Assessable):
 
     @checks_keywords
     def predict(
-        self, newdata: Data | None = None, type: Literal["raw", "prob"] = "raw"
+        self, newdata: Data | ArrayLike | None = None, type: Literal["raw", "prob"] = "raw"
     ) -> FloatArray | pd.Categorical | pd.DataFrame:
         """Predict with the final model, as caret's `predict` does.
 
         Parameters
         ----------
         newdata
-            A frame with the formula's variables; by default the rows used.
+            A frame with the formula's variables, or after `train(x, y)` rows like those of `x`. By
+            default the rows used.
         type
             "raw" for numbers or classes, or "prob" for the probability of each class.
 
@@ -135,12 +138,19 @@ class Trained(Printable, Assessable):
         """
         columns, as_shares = self._columns, one_of("type", type, ("raw", "prob")) == "prob"
         if as_shares and not (
-            columns.classes and self._recipe.method.gives_means(self._final.fitted)
+            columns.classes and self._setup.method.gives_means(self._final.fitted)
         ):
             raise InputError('type="prob" needs classes, and a model that gives probabilities.')
         x = columns.x
         if newdata is not None:
-            x = self._frame.new_matrix(newdata)[0][:, int(self._frame.intercept) :]
+            new: Any = newdata
+            if self._frame.formula == X_AND_Y:
+                new = predictor_frame(newdata, "newdata")
+                if as_pandas(newdata) is None and new.shape[1] != self._n_predictors:
+                    raise InputError(
+                        f"newdata has {new.shape[1]} columns, but x had {self._n_predictors}."
+                    )
+            x = self._frame.new_matrix(new)[0][:, int(self._frame.intercept) :]
         complete, decide = ~np.isnan(x).any(axis=1), self._labels is not None and not as_shares
         known = self._final.predict(replace(columns, x=x[complete]), decide)
         values = np.full((len(x), *known.shape[1:]), np.nan)
@@ -164,28 +174,29 @@ class Trained(Printable, Assessable):
             raise InputError("There is one setting, and so no curve to draw. See resample.")
         name = one_of("metric", metric or self.metric, self._names)
         values = self._scores.means[:, self._names.index(name)]
-        label = f"{name}: {self._recipe.control._title()}"
+        label = f"{name}: {self._setup.control._title()}"
         return tuning_profile(self._settings, values, self._scores.best, label, ax)
 
     @cached_property
     def _model(self) -> Model:
-        recipe, frame, columns = self._recipe, self._frame, self._columns
-        is_fixed = len(self._grid) == 1 and not isinstance(recipe.method, GlmnetMethod)
-        if is_fixed and not frame.learns_from_rows:
-            only = self._final.fitted
-            for shortcut in recipe.method.shortcuts(columns, self._grid, recipe.steps, only) or ():
-                model = copy.copy(shortcut)
-                model.rows, model.n_dropped, model.classes = (
-                    frame.rows,
-                    frame.n_dropped,
-                    columns.classes,
-                )
-                return model
-        return TrainProcedure(recipe, frame, columns, self._final)
+        setup, frame, columns = self._setup, self._frame, self._columns
+        is_fixed = len(self._grid) == 1 and not isinstance(setup.method, GlmnetMethod)
+        can_shorten = is_fixed and not frame.learns_from_rows
+        if not (can_shorten and (quicker := setup.shortcuts(columns, self._grid, self._final))):
+            return TrainProcedure(setup, frame, columns, self._final)
+        model = copy.copy(quicker[0])
+        model.rows, model.n_dropped, model.classes = frame.rows, frame.n_dropped, columns.classes
+        return model
+
+    @property
+    def _n_predictors(self) -> int:
+        """As caret counts them: the variables that the formula names, less one for the response."""
+        nodes = self._frame.terms.variables.values()
+        return len({name for node in nodes for name in names_in(node)}) - 1
 
     @property
     def _names(self) -> list[str]:
-        return [each.name for each in self._recipe.metrics]
+        return [each.name for each in self._setup.metrics]
 
     @property
     def _settings(self) -> pd.DataFrame:
@@ -216,10 +227,8 @@ class Trained(Printable, Assessable):
         return pd.DataFrame(shares, columns=list(self._columns.classes or ()))
 
     def __str__(self) -> str:
-        recipe, steps = self._recipe, self._recipe.steps
-        done = ", ".join(f"{PRE_PROCESSING[step]} ({len(self._columns.names)})" for step in steps)
-        lines = [recipe.method.label, "", *self._size_lines(), ""]
-        lines.append(f"Pre-processing: {done}" if steps else "No pre-processing")
+        label, steps = self._setup.method.label, str(self._final.pre_processing)
+        lines = [label, "", *self._size_lines(), "", steps]
         if self._scores is None or self._control is None:
             return "\n".join([*lines, "Resampling: None"])
         count = len(self._scores.splits)
@@ -232,16 +241,14 @@ class Trained(Printable, Assessable):
 
     def _size_lines(self) -> list[str]:
         frame, classes = self._frame, self._columns.classes
-        nodes = frame.terms.variables.values()
-        variables = {name for node in nodes for name in names_in(node)}
-        counts = [str(count) for count in (frame.n, len(variables) - 1, len(classes or ()))]
+        counts = [str(count) for count in (frame.n, self._n_predictors, len(classes or ()))]
         rows, predictors, levels = (count.rjust(max(map(len, counts))) for count in counts)
         missing = f" ({frame.n_missing} with missing values left out)" if frame.n_missing else ""
         # caret compares the padded count as text, so that it mostly prints the singular.
         lines = [f"{rows} samples{missing}", f"{predictors} predictor" + "s" * (predictors > "1")]
-        return lines + [f"{levels} classes: " + ", ".join(f"'{c}'" for c in classes or ())] * bool(
-            classes
-        )
+        if classes:
+            lines.append(f"{levels} classes: " + ", ".join(f"'{name}'" for name in classes))
+        return lines
 
     def _result_lines(self) -> list[str]:
         settings, results = self._settings, self.results
@@ -256,9 +263,9 @@ class Trained(Printable, Assessable):
         for name in constant if best != NO_SETTING else ():
             lines.append(f"Tuning parameter '{name}' was held constant at a value of {best[name]}")
         if is_tuned:
-            extreme = f"the {'largest' if self._recipe.maximize else 'smallest'} value"
+            extreme = f"the {'largest' if self._setup.maximize else 'smallest'} value"
             rules = {"best": extreme, "oneSE": "the one SE rule", "tolerance": "a tolerance rule"}
-            rule = rules[self._recipe.control.selection_function]
+            rule = rules[self._setup.control.selection_function]
             *others, last = (f"{name} = {value}" for name, value in best.items())
             values = f"were {', '.join(others)} and {last}" if others else f"was {last}"
             lines.append(f"{self.metric} was used to select the optimal model using {rule}.")

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from rparity.arrays import FloatArray
 from rparity.data.factors import Factor
@@ -16,6 +17,7 @@ from rparity.errors import InputError
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Model, SplitPredictions
 from rparity.r_packages.caret.confusion import confusion_matrix
+from rparity.r_packages.caret.failures import lacks_prediction
 from rparity.r_packages.strata import stratifying_column
 from rparity.typing import Vector
 from rparity.validation import metric_formulas as formulas
@@ -83,6 +85,8 @@ class HeldOut:
 
     #: Splits x metrics.
     scores: FloatArray
+    #: For each split, whether the fit failed. Its scores and predictions are then NaN.
+    failed: NDArray[np.bool_]
     #: Numbers or probabilities, and the same with all weight on the class that was chosen.
     predictions: FloatArray
     decided: FloatArray
@@ -102,22 +106,41 @@ class SummaryScorer:
     keeps_predictions: bool
 
     def __call__(self, model: Model, splits: Splits, answer: SplitPredictions) -> HeldOut:
-        if answer.decide is None and self.cutoff is not None:
-            chosen = (answer.held_out > self.cutoff).astype(float)
+        missing = lacks_prediction(answer.held_out)
+        if answer.decide is None and self.cutoff is not None and answer.held_out.ndim == 1:
+            chosen = np.where(missing, np.nan, answer.held_out > self.cutoff)
             answer = replace(answer, decide=partial(SplitPredictions, chosen))
-        scores = [each.held_out for each in MetricScorer(self.metrics)(model, splits, answer)]
-        table = np.array(scores).reshape(-1, len(splits)).T
+        scored, known = _without(missing, splits, answer) if missing.any() else (splits, answer)
+        scores = [each.held_out for each in MetricScorer(self.metrics)(model, scored, known)]
+        table, failed = np.array(scores).reshape(-1, len(splits)).T, splits.test_sizes > 0
+        failed &= scored.test_sizes == 0
         if not self.keeps_predictions:
-            return HeldOut(table, np.zeros(0), np.zeros(0))
+            return HeldOut(table, failed, np.zeros(0), np.zeros(0))
         decided = answer if answer.decide is None else answer.decide()
-        return HeldOut(table, answer.held_out, decided.held_out)
+        return HeldOut(table, failed, answer.held_out, decided.held_out)
 
 
 def pooled_scores(summary: Sequence[Metric], y: FloatArray, held_out: HeldOut) -> list[float]:
     """Each metric of all the held-out predictions at once."""
-    given = {True: held_out.decided, False: held_out.predictions}
+    known = ~lacks_prediction(held_out.predictions)
+    if not known.any():
+        return [np.nan] * len(summary)
+    given = {True: held_out.decided[known], False: held_out.predictions[known]}
     with np.errstate(all="ignore"):
-        return [each.of_rows(y, given[each.reads == "class"], None) for each in summary]
+        return [each.of_rows(y[known], given[each.reads == "class"], None) for each in summary]
+
+
+def _without(
+    missing: NDArray[np.bool_], splits: Splits, answer: SplitPredictions
+) -> tuple[Splits, SplitPredictions]:
+    """The splits and their answer, less the held-out rows that have no prediction."""
+    bounds = np.concatenate([[0], (~missing).cumsum()])[splits.test_bounds]
+    decided = answer if answer.decide is None else answer.decide()
+    decide = partial(SplitPredictions, decided.held_out[~missing])
+    return (
+        replace(splits, test_rows=splits.test_rows[~missing], test_bounds=bounds),
+        SplitPredictions(answer.held_out[~missing], decide=decide),
+    )
 
 
 @np.errstate(all="ignore")

@@ -5,36 +5,36 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice, product
-from math import prod
-from typing import Any, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray
 from rparity.data.factors import Factor, factor_of_numbers, level_name
 from rparity.data.frames import as_pandas
+from rparity.display import counted
 from rparity.errors import InputError, InputTypeError, one_of, warn, whole_number
 from rparity.formula import ModelFrame, model_frame
 from rparity.keywords import keyword_advice
 from rparity.models.contract import Model
 from rparity.models.learners.estimators import ScikitLearnEstimator, labels_of
-from rparity.r_packages.caret.columns import PRE_PROCESSING, Columns, as_caret_reads
+from rparity.r_packages.caret.arguments import X_AND_Y, Grid, formula_and_data, listed, settings_of
+from rparity.r_packages.caret.columns import Columns, as_caret_reads
 from rparity.r_packages.caret.control import TrainControl, own_stream, train_control
-from rparity.r_packages.caret.methods import EstimatorMethod, Method, Setting, as_method
-from rparity.r_packages.caret.procedure import GridScores, Recipe
+from rparity.r_packages.caret.methods import EstimatorMethod, Method, StepwiseMethod, as_method
+from rparity.r_packages.caret.preprocessing import checked_steps
+from rparity.r_packages.caret.procedure import GridScores, TrainSetup
 from rparity.r_packages.caret.results import Trained
 from rparity.r_packages.caret.summaries import metrics_of
 from rparity.rng import RNG, stream
-from rparity.typing import Contrasts, Data, RowArgument
+from rparity.typing import Contrasts, Data, RowArgument, Vector
 from rparity.validation.metrics import Metric
 from rparity.validation.plans.base import Seed
 
-#: A frame or a list of dicts has a setting a row. A dict of lists stands for every combination.
-Grid: TypeAlias = Data | Sequence[Mapping[str, Any]]
-
-_MOST_SETTINGS, _LONGEST = 100_000, 300
+_LONGEST = 300
+_NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
 #: caret draws the seeds of its fits, without replacement, from 1 to this.
 _SEEDS = 1_000_000
 #: Before resampling, caret tries its summary function on this many random rows.
@@ -42,8 +42,8 @@ _TRIAL_ROWS = 10
 
 
 def train(
-    formula: str,
-    data: Data,
+    formula: str | Data | ArrayLike | None = None,
+    data: Data | Vector | None = None,
     *,
     method: str | ScikitLearnEstimator = "rf",
     tr_control: TrainControl | None = None,
@@ -55,6 +55,7 @@ def train(
     weights: RowArgument | None = None,
     subset: RowArgument | None = None,
     contrasts: Contrasts | None = None,
+    na_action: Literal["na.omit", "na.exclude", "na.fail"] = "na.omit",
     seed: Seed = None,
     n_jobs: int | None = None,
     **options: object,
@@ -65,7 +66,8 @@ def train(
     ----------
     formula, data, weights, subset, contrasts
         As for `glm`. Text, booleans and factors are classes, and a number is a regression. The
-        weights count in the fits, and not in the scores.
+        weights count in the fits, and not in the scores. In place of the first two it takes `x`
+        and `y`: a frame or matrix of predictors, and the response.
     method
         "lm", "glm", "glmnet", "glmStepAIC", or a scikit-learn estimator. It must be given, since
         caret's default, a random forest, is not built in.
@@ -80,7 +82,10 @@ def train(
     tune_length
         For "glmnet" without a grid, the number of alphas and of lambdas; by default 3.
     pre_process
-        "center", "scale" or both. They are learned from each training set.
+        Steps that are learned from each training set. "center", "scale" and "range" rescale the
+        columns; "zv" and "nzv" remove those of zero and of near-zero variance.
+    na_action
+        Rows with a missing value are left out, or under "na.fail" refused.
     seed
         None draws from the shared stream and leaves it where R does; a number or an `RNG` is a
         private stream.
@@ -114,61 +119,77 @@ def train(
        intercept    RMSE  Rsquared     MAE
     0       True  4.9226    0.6012  3.8487
     """
-    if not isinstance(formula, str):
-        raise InputTypeError(
-            "train takes a formula and a frame. For caret's train(x, y), write "
-            'train("y ~ .", x.assign(y=y), ...).'
-        )
     control = train_control() if tr_control is None else tr_control
     if not isinstance(control, TrainControl):
         raise InputTypeError(f"tr_control must come from train_control; got {control!r:.60}.")
+    first = options.pop("x", None) if formula is None else formula
+    second = options.pop("y", None) if data is None else data
     kind = _checked_method(method, options)
+    text, table = formula_and_data(first, second)
     frame = as_caret_reads(
-        model_frame(formula, data, weights=weights, subset=subset, contrasts=contrasts)
+        model_frame(text, table, weights=weights, subset=subset, contrasts=contrasts)
     )
+    _check_frame(frame, kind, na_action)
+    if tune_length is not None and tune_grid is None and isinstance(kind, EstimatorMethod):
+        raise InputError(f"{kind.label} has no default grid for tune_length. Give tune_grid.")
     columns = Columns.of(frame, _response(frame, kind))
     metrics = metrics_of(control.summary_function, columns.response)
     deciding = _deciding(metric, metrics, control)
     length = (1 if control._kind == "none" else 3) if tune_length is None else tune_length
     length = whole_number("tune_length", length, 1, _LONGEST)
-    recipe = Recipe(
+    setup = TrainSetup(
         kind,
-        _steps(pre_process),
-        length if tune_grid is None else kind.checked_grid(_settings(tune_grid)),
+        checked_steps([] if pre_process is None else listed(pre_process)),
+        length if tune_grid is None else kind.checked_grid(settings_of(tune_grid)),
         _bound(control, frame, columns),
         metrics,
         deciding,
         metrics[deciding].better == "higher" if maximize is None else bool(maximize),
     )
-    grid, rng = recipe.settings(columns), stream(seed)
-    labels, scores = _class_labels(frame, data, columns), None
+    grid, rng = setup.settings(columns), stream(seed)
+    labels = _class_labels(frame, table, columns)
     if control._kind == "none":
         if len(grid) > 1:
             raise InputError(f'train_control("none") takes one setting; the grid has {len(grid)}.')
-        recipe = replace(recipe, seed=_draws_without_resampling(rng, columns, control))
-        return Trained(recipe, frame, columns, labels, grid, recipe.fit(columns, grid[0]))
-    pieces = recipe.control._named_splits(frame.n, rng)
+        setup = replace(setup, seed=_draws_without_resampling(rng, columns, control))
+        return Trained(setup, frame, columns, labels, grid, setup.fit(columns, grid[0]))
+    pieces = setup.control._named_splits(frame.n, rng)
     fits = sum(map(len, pieces)) * kind.fits_per_split(grid) + 1
     # The last of caret's seeds is for the final fit, and the stream goes on from there.
-    recipe = replace(recipe, seed=int(rng.sample_rows(_SEEDS, min(fits, _SEEDS))[-1]) + 1)
-    only = recipe.fit(columns, grid[0]) if len(grid) == 1 else None
-    scores = recipe.search(columns, grid, pieces, n_jobs, only)
+    setup = replace(setup, seed=int(rng.sample_rows(_SEEDS, min(fits, _SEEDS))[-1]) + 1)
+    only = setup.fit(columns, grid[0]) if len(grid) == 1 else None
+    scores = setup.search(columns, grid, pieces, n_jobs, only)
     _warn_of_undefined(scores, metrics)
-    rng.set_seed(recipe.seed)
-    final = only or recipe.fit(columns, grid[scores.best])
+    rng.set_seed(setup.seed)
+    final = only or setup.fit(columns, grid[scores.best])
     sizes = [len(piece.train(j)) for piece in pieces[:6] for j in range(min(len(piece), 6))]
-    return Trained(recipe, frame, columns, labels, grid, final, scores, sizes[:6], control)
+    return Trained(setup, frame, columns, labels, grid, final, scores, sizes[:6], control)
 
 
 def _checked_method(method: Any, options: Mapping[str, object]) -> Method:
     kind = as_method(method, options)
     for name in options:
+        if name == "alpha" and method == "glmnet":
+            raise InputTypeError('Give alpha in tune_grid, as in {"alpha": 1, "lambda": values}.')
         if name not in kind.takes:
             ours = [*list(inspect.signature(train).parameters)[:-1], *kind.takes]
             raise InputTypeError(
                 f"train has no argument {name!r} for this method.{keyword_advice(name, ours)}"
             )
     return kind
+
+
+def _check_frame(frame: ModelFrame, method: Method, na_action: str) -> None:
+    if frame.formula == X_AND_Y and frame.factors and isinstance(method, StepwiseMethod):
+        raise InputError(
+            "Given x and y, caret's glmStepAIC keeps or drops a factor whole, which is not built "
+            "in. Write a formula, whose contrasts are chosen one by one, or use rp.step."
+        )
+    if one_of("na_action", na_action, _NA_ACTIONS) == "na.fail" and frame.n_missing:
+        raise InputError(
+            f"The data have missing values in {counted(frame.n_missing, 'row')}. To leave such "
+            'rows out, use na_action="na.omit".'
+        )
 
 
 def _response(frame: ModelFrame, method: Method) -> FloatArray | Factor:
@@ -229,35 +250,6 @@ def _deciding(metric: str | None, metrics: Sequence[Metric], control: TrainContr
     return 0
 
 
-def _steps(pre_process: str | Sequence[str] | None) -> tuple[str, ...]:
-    given = [] if pre_process is None else _listed(pre_process)
-    return tuple(dict.fromkeys(one_of("pre_process", step, PRE_PROCESSING) for step in given))
-
-
-def _listed(values: Any) -> list[Any]:
-    """One value or several, as Python's own types."""
-    if isinstance(values, str | Mapping) or not np.iterable(values):
-        values = [values]
-    listed = islice(values, _MOST_SETTINGS + 1)
-    return [value.item() if isinstance(value, np.generic) else value for value in listed]
-
-
-def _settings(grid: Any) -> list[Setting]:
-    if isinstance(grid, Mapping):
-        lists = list(map(_listed, grid.values()))
-        whole_number("The number of settings", prod(map(len, lists)), maximum=_MOST_SETTINGS)
-        grid = [dict(zip(grid, values, strict=True)) for values in product(*lists)]
-    elif (table := as_pandas(grid)) is not None:
-        grid = table.to_dict("records")
-    if not (isinstance(grid, list | tuple) and all(isinstance(row, Mapping) for row in grid)):
-        raise InputTypeError(f"tune_grid must be a dict of lists, or a frame; got {grid!r:.60}.")
-    if not (grid and all(grid)):
-        raise InputError("tune_grid is empty. Give at least one setting, or leave it out.")
-    whole_number("The number of settings", len(grid), maximum=_MOST_SETTINGS)
-    # Older caret scripts begin each name with a dot.
-    return [{str(name).lstrip("."): value for name, value in row.items()} for row in grid]
-
-
 def _bound(control: TrainControl, frame: ModelFrame, columns: Columns) -> TrainControl:
     rows = Model(columns.y, classes=columns.classes)
     rows.rows, rows.n_dropped = frame.rows, frame.n_dropped
@@ -280,7 +272,7 @@ def _draws_without_resampling(rng: RNG, columns: Columns, control: TrainControl)
 def _warn_of_undefined(scores: GridScores, metrics: Sequence[Metric]) -> None:
     if scores.sds is None:
         return
-    undefined = sum(np.isnan(each.scores).sum(axis=0) for each in scores.held_out)
+    undefined = sum(np.isnan(each.scores[~each.failed]).sum(axis=0) for each in scores.held_out)
     total = len(scores.held_out) * len(scores.splits)
     for metric, count in zip(metrics, np.asarray(undefined), strict=True):
         if count:
