@@ -45,6 +45,7 @@ OURS = {
     "caret::train": "`rp.caret.train`",
     "caret::trainControl": "`rp.caret.train_control`",
     "caret::twoClassSummary": "`rp.caret.two_class_summary`",
+    "caret::varImp": "`rp.caret.var_imp`",
     "foreign::read.dta": "`rp.read_data`",
     "glmnet::cv.glmnet": "`rp.cv_glmnet`",
     "glmnet::glmnet": "`rp.glmnet`",

@@ -40,6 +40,7 @@ def test_under_leave_one_out_the_mean_is_the_pooled_value():
     result = rp.assess(rp.lm("bwt ~ lwt + smoke", BIRTHWT), rp.loo(), metrics=["RMSE", "MAE", "r2"])
     assert_matches_r(result.metrics["mean"][:2], R["leave_one_out"])
     assert "could not give" not in str(result)
+    assert result.plot(metric="RMSE").get_title().endswith(f"{R['leave_one_out']['RMSE']:.4g}")
 
 
 @pytest.mark.parametrize("y", [["yes", "yes", "yes"], ["a", "b", "c"]])

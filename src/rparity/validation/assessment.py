@@ -175,18 +175,20 @@ class Assessment(Printable, RowsUsed):
         from rparity.plots.validation import held_out_plot, split_plot
 
         splits, title = self._resampling.splits, str(self.plan)
-        if metric is not None:
-            if not self._metrics:
-                raise InputError(f"No metric was scored. Call assess with metrics={metric!r}.")
-            each = self._metrics[one_of("metric", metric, self._metrics)]
+        if metric is None:
+            name = name_of_mean(self.loss)
+            label, values = name.capitalize(), (self.split_errors, self.error, self.training_error)
+        elif not self._metrics:
+            raise InputError(f"No metric was scored. Call assess with metrics={metric!r}.")
+        else:
+            name = label = one_of("metric", metric, self._metrics)
+            each = self._metrics[name]
             values = (each.scores.held_out, each.value, each.training)
-            return split_plot(*values, splits.noun, metric, title=title, ax=ax)
-        name, predictions = name_of_mean(self.loss), self._scores[self.loss].predictions
+        predictions = self._scores[self.loss].predictions
         has_spread = len(splits) > 1 and not self._resampling.is_leave_one_out
         if has_spread or predictions.ndim > 1 or self._model.gives != "mean":
-            values = (self.split_errors, self.error, self.training_error)
-            return split_plot(*values, splits.noun, name.capitalize(), title=title, ax=ax)
-        binary, title = self._model.classes is not None, f"{title}: {name} {number(self.error, 4)}"
+            return split_plot(*values, splits.noun, label, title=title, ax=ax)
+        binary, title = self._model.classes is not None, f"{title}: {name} {number(values[1], 4)}"
         return held_out_plot(
             self.y[splits.test_rows], predictions, binary=binary, title=title, ax=ax
         )

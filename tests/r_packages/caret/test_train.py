@@ -261,7 +261,7 @@ def test_warnings(auto, formula, arguments, message):
         ("mpg ~ weight + offset(year)", {}, "ignores offset"),
         ("mpg ~ 1", {}, "at least one predictor"),
         ("mpg ~ I(weight * mean(mpg))", {}, "held-out responses"),
-        (np.ones((3, 2)), {}, "y must be a vector"),
+        (np.ones((3, 2)), {}, "y.* must .* (a|each) .*row"),
         (None, {}, "a formula and data, or x and y"),
         ("mpg ~ weight", {"pre_process": ["range", "scale"]}, "not both"),
         ("mpg ~ I(0 * weight)", {"pre_process": "zv"}, "removes every predictor"),

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import as_floats
-from rparity.data.frames import as_pandas, is_polars
+from rparity.data.frames import as_column, as_pandas
 from rparity.errors import InputError, InputTypeError, whole_number
 from rparity.r_packages.caret.columns import OUTCOME
 from rparity.r_packages.caret.methods import Setting
@@ -29,8 +29,8 @@ def predictor_frame(x: Any, name: str) -> pd.DataFrame:
     """The `x` of `train(x, y)`, or new rows like it. An array's columns are V1, V2, ..."""
     if (table := as_pandas(x)) is not None:
         return table.rename(columns=str)
-    if isinstance(x, str) or (values := as_floats(name, x)).ndim != 2:
-        raise InputTypeError(f"{name} must be a frame or a matrix; got {x!r:.60}.")
+    if (values := as_floats(name, x)).ndim != 2:
+        raise InputTypeError(f"{name} must be a frame or a matrix; got {values.ndim} dimensions.")
     return pd.DataFrame(values, columns=[f"V{j + 1}" for j in range(values.shape[1])])
 
 
@@ -43,9 +43,10 @@ def formula_and_data(first: Any, second: Any) -> tuple[str, Data]:
 
 def _with_outcome(x: Any, y: Any) -> pd.DataFrame:
     """One frame of x and y, whose rows are paired by position."""
-    table = predictor_frame(x, "Without a formula, the first argument of train")
-    is_frame = isinstance(y, pd.DataFrame | Mapping) or is_polars(y, "DataFrame")
-    if is_frame or isinstance(y, str) or np.ndim(y) != 1 or len(y) != len(table):
+    if isinstance(y, str):
+        raise InputTypeError("Give train the formula first, and then the data.")
+    table, column = predictor_frame(x, "x in train(x, y)"), as_column(y, "y in train(x, y)")
+    if getattr(column, "ndim", 1) != 1 or len(column) != len(table):
         raise InputError(
             f"In train(x, y), y must be a vector with a value for each of the {len(table)} rows."
         )

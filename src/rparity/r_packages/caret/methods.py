@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NoReturn, TypeAlias
 
 import numpy as np
@@ -22,7 +22,7 @@ from rparity.models.glmnet.fitting import glmnet
 from rparity.models.glmnet.model import OneLambdaModel
 from rparity.models.learners.learner import learner
 from rparity.r_packages.caret.columns import OUTCOME, Columns
-from rparity.r_packages.caret.preprocessing import PreProcessing
+from rparity.r_packages.caret.preprocessing import FILTERS, PreProcessing
 from rparity.selection.stepwise.step import step
 
 #: One row of a tuning grid.
@@ -91,7 +91,7 @@ class Method(ABC):
     ) -> list[Model] | None:
         """A model for each setting that is quicker than refits, if there are any.
 
-        `steps` only rescale. `only` is the fit to all rows if there is one setting, or else None.
+        `only` is the fit to all rows where there is one setting, and otherwise None.
         """
         return None
 
@@ -137,8 +137,10 @@ class LinearMethod(Method):
     def shortcuts(
         self, columns: Columns, grid: Sequence[Setting], steps: Sequence[str], only: Any
     ) -> list[Model] | None:
+        if only is None or FILTERS.intersection(steps):
+            return None
         # Scaling a column changes no prediction, and with an intercept nor does shifting it.
-        if only is None or (set(steps) - {"scale"} and not grid[0]["intercept"]):
+        if set(steps) - {"scale"} and not grid[0]["intercept"]:
             return None
         model = only._model
         return [_LMModel(model.design, model.specification, model.solver)]
@@ -169,7 +171,7 @@ class GLMMethod(Method):
         self, columns: Columns, grid: Sequence[Setting], steps: Sequence[str], only: Any
     ) -> list[Model] | None:
         # With an intercept, rescaling a column changes no prediction and no AIC.
-        return [only._model]
+        return None if FILTERS.intersection(steps) else [only._model]
 
 
 class StepwiseMethod(GLMMethod):
@@ -239,10 +241,12 @@ class GlmnetMethod(Method):
         """The lambdas of one alpha share a path on each training set."""
         rows: dict[float, GlmnetData] = {}
         for alpha in {setting["alpha"] for setting in grid}:
-            data = glmnet_data(
-                columns.predictors(), columns.outcome, **self._arguments(columns, alpha)
-            )
-            rows[alpha] = _RescaledData(**vars(data), steps=steps) if steps else data
+            arguments = self._arguments(columns, alpha)
+            rows[alpha] = glmnet_data(columns.predictors(), columns.outcome, **arguments)
+            if steps:
+                rows[alpha] = _PreProcessedData(
+                    **vars(rows[alpha]), columns=columns, steps=steps, keywords=arguments
+                )
         return [OneLambdaModel(rows[each["alpha"]], each["lambda"], np.zeros(0)) for each in grid]
 
     def kept_columns(self, fitted: Any) -> Sequence[str]:
@@ -254,15 +258,17 @@ class GlmnetMethod(Method):
         return coefficients
 
 
-@dataclass(frozen=True, eq=False)
-class _RescaledData(GlmnetData):
-    """Rescales the columns by each training set."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _PreProcessedData(GlmnetData):
+    """glmnet's rows, which each training set pre-processes for itself."""
 
-    steps: Sequence[str] = ()
+    columns: Columns
+    steps: Sequence[str]
+    keywords: Mapping[str, Any]
 
     def learned_from(self, rows: IntArray) -> GlmnetData:
-        x = PreProcessing.of(self.solver.x[rows], self.steps).rescaled(self.solver.x)
-        return replace(self, solver=replace(self.solver, x=x))
+        processed = PreProcessing.of(self.columns.x[rows], self.steps)(self.columns)
+        return glmnet_data(processed.x, processed.outcome, **self.keywords)
 
 
 @dataclass(frozen=True, eq=False)

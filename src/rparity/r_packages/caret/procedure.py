@@ -20,7 +20,7 @@ from rparity.r_packages.caret.columns import Columns
 from rparity.r_packages.caret.control import TrainControl
 from rparity.r_packages.caret.failures import FAILED, MissingOnFailure
 from rparity.r_packages.caret.methods import Method, Setting
-from rparity.r_packages.caret.preprocessing import FILTERS, PreProcessing
+from rparity.r_packages.caret.preprocessing import PreProcessing
 from rparity.r_packages.caret.summaries import HeldOut, SummaryScorer
 from rparity.rng import RNG
 from rparity.user_code import blaming, gathering_warnings
@@ -85,14 +85,6 @@ class TrainSetup(CloudPickled):
             raise InputError(f"{self.method.label} gives no probabilities. Leave out class_probs.")
         return FinalFit(self.method, setting, pre_processing, fitted)
 
-    def shortcuts(
-        self, columns: Columns, grid: Sequence[Setting], only: FinalFit | None
-    ) -> list[Model] | None:
-        """The method's quicker models, unless a training set can change the set of columns."""
-        if not FILTERS.isdisjoint(self.steps):
-            return None
-        return self.method.shortcuts(columns, grid, self.steps, only and only.fitted)
-
     def search(
         self,
         columns: Columns,
@@ -103,8 +95,9 @@ class TrainSetup(CloudPickled):
     ) -> GridScores:
         """Score the grid and choose. `only` is the fit to all rows of a grid with one setting."""
         control, pools = self.control, self.control._pools_rows
+        quicker = self.method.shortcuts(columns, grid, self.steps, only and only.fitted)
         refits = (Refitted(self, columns, setting) for setting in grid)
-        models = list(map(MissingOnFailure, self.shortcuts(columns, grid, only) or refits))
+        models = list(map(MissingOnFailure, quicker or refits))
         cutoff = self.method.cutoff if columns.classes else None
         keeps = pools or control.save_predictions != "none"
         scorer = SummaryScorer(() if pools else self.metrics, cutoff, keeps)

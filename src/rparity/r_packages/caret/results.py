@@ -181,8 +181,10 @@ class Trained(Printable, Assessable):
     def _model(self) -> Model:
         setup, frame, columns = self._setup, self._frame, self._columns
         is_fixed = len(self._grid) == 1 and not isinstance(setup.method, GlmnetMethod)
-        can_shorten = is_fixed and not frame.learns_from_rows
-        if not (can_shorten and (quicker := setup.shortcuts(columns, self._grid, self._final))):
+        quicker = None
+        if is_fixed and not frame.learns_from_rows:
+            quicker = setup.method.shortcuts(columns, self._grid, setup.steps, self._final.fitted)
+        if not quicker:
             return TrainProcedure(setup, frame, columns, self._final)
         model = copy.copy(quicker[0])
         model.rows, model.n_dropped, model.classes = frame.rows, frame.n_dropped, columns.classes
