@@ -40,6 +40,10 @@ def _line(fit: Any, x: np.ndarray) -> np.ndarray:
     return fit.coef[0] + x @ fit.coef[1:]
 
 
+def _mean_and_variance(y: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+    return y[rows].mean(), y[rows].var(ddof=1) / len(rows)
+
+
 def _with_levels(rng: np.random.Generator, n: int) -> pd.DataFrame:
     levels = min(n // 15, 300)
     return regression(2)(rng, n).assign(f=[f"level{i % levels}" for i in range(n)])
@@ -121,6 +125,10 @@ _CROSS_VALIDATION = [
     Case("`boot` of a mean by callback, 1,000 resamples", arrays(surface), _MANY,
          lambda d: rp.boot(d["y"], lambda y, i: y[i].mean(), 1000).t,
          "boot::boot(d$y, function(y, i) mean(y[i]), 1000)$t", grows_from=5000),
+    Case("`boot` by strata, with all five intervals", arrays(surface), (100, 500),
+         lambda d: rp.boot_ci(rp.boot(d["y"], _mean_and_variance, 1000, strata=d["x"] > 5)).student,
+         "boot::boot.ci(boot(d$y, function(y, i) c(mean(y[i]), var(y[i]) / length(i)), 1000,"
+         "strata = factor(d$x > 5)))$student[4:5]"),
     Case("`boot` of a frame's correlation by callback, 1,000 resamples", surface, _MANY,
          lambda d: rp.boot(d, lambda d, i: d["y"].iloc[i].corr(d["x1"].iloc[i]), 1000).t,
          "boot::boot(d, function(d, i) cor(d$y[i], d$x1[i]), 1000)$t"),
@@ -175,6 +183,9 @@ _INFERENCE = [
     _of_fit("`coeftest` with `vcov_hc`", "gaussian", _ONE,
             lambda f: rp.coeftest(f, rp.vcov_hc(f)).table["Std. Error"],
             "lmtest::coeftest(f, sandwich::vcovHC(f))[, 2]"),
+    _of_fit("`coefci` with `vcov_cl`", "gaussian", _ONE,
+            lambda f: rp.coefci(f, rp.vcov_cl(f, np.arange(len(f.y)) // 5)).T,
+            "lmtest::coefci(f, sandwich::vcovCL(f, (seq_along(d$y) - 1) %/% 5))"),
 ]
 _SELECTION = [
     step("poisson, 10 columns", 10, (100, 10_000), "poisson"),
@@ -184,7 +195,8 @@ _SELECTION = [
     *(Case(f"`regsubsets` {method}, {p} columns", regression(p, active=10), (200, large),
            lambda d, method=method: rp.regsubsets("y ~ .", d, method=method).table["rss"],
            f'summary(leaps::regsubsets(y ~ ., d, method = "{method}"))$rss', grows_from=large)
-      for method, p, large in [("exhaustive", 20, 100_000), ("forward", 100, 10_000)]),
+      for method, p, large in [("exhaustive", 20, 100_000), ("forward", 100, 10_000),
+                               ("seqrep", 50, 10_000)]),
     Case("`glmnet` gaussian, 50 columns", arrays(regression(50, active=10)), _TEN,
          lambda d: rp.glmnet(d["x"], d["y"]).dev_ratio, "glmnet::glmnet(d$x, d$y)$dev.ratio",
          grows_from=50_000),
