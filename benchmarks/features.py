@@ -185,7 +185,7 @@ _INFERENCE = [
             "lmtest::coeftest(f, sandwich::vcovHC(f))[, 2]"),
     _of_fit("`coefci` with `vcov_cl`", "gaussian", _ONE,
             lambda f: rp.coefci(f, rp.vcov_cl(f, np.arange(len(f.y)) // 5)).T,
-            "lmtest::coefci(f, sandwich::vcovCL(f, (seq_along(d$y) - 1) %/% 5))"),
+            "lmtest::coefci(f, vcov. = sandwich::vcovCL(f, (seq_along(d$y) - 1) %/% 5))"),
 ]
 _SELECTION = [
     step("poisson, 10 columns", 10, (100, 10_000), "poisson"),

@@ -99,7 +99,7 @@ def workers(run: Run) -> str:
             errors.add(rp.assess(fit, rp.kfold(10, seed=1), n_jobs=n_jobs).error)
             return time.perf_counter() - started
 
-        return min(once() for _ in range(1 if n_jobs == 1 else 2))
+        return min(once() for _ in range(1 if n_jobs == 1 else 3))
 
     times = {"one process": timed(1), f"{cores} joblib workers": timed(cores)}
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
