@@ -55,7 +55,7 @@ def test_a_setting_that_always_fails_is_not_chosen_but_a_bad_one_is_an_error():
         options = {"tune_grid": {"n_neighbors": counts}, "tr_control": CV, "seed": 1}
         return train("factor(cyl) ~ wt", CARS, method=KNeighborsClassifier(), **options)
 
-    with pytest.warns(rp.RparityWarning, match="In 4 of 8 refits|the fit failed"):
+    with pytest.warns(rp.RparityWarning, match="In 4 of 8 refits: the fit failed"):
         fit = neighbours(30, 3)
     assert fit.best_tune == {"n_neighbors": 3}
     np.testing.assert_array_equal(fit.results.Accuracy, [np.nan, neighbours(3).results.Accuracy[0]])
@@ -70,6 +70,8 @@ def test_x_and_y_pair_their_rows_by_position():
     assert_trains_as_r("x_and_y", 2, x, y, **options)
     assert_trains_as_r("x_and_y", 2, x=pl.DataFrame(x.to_dict("list")), y=list(y == 1), **options)
     pd.testing.assert_frame_equal(x, before)
+    with pytest.warns(rp.RparityWarning, match="R's splits differ"):
+        train(x.assign(wt=x.wt.mask(x.wt > 5)), CARS.mpg, method="lm", tr_control=CV)
     with pytest.raises(rp.InputError, match="a factor whole"):
         train(x, y, method="glmStepAIC")
 

@@ -190,6 +190,11 @@ def _check_frame(frame: ModelFrame, method: Method, na_action: str) -> None:
             f"The data have missing values in {counted(frame.n_missing, 'row')}. To leave such "
             'rows out, use na_action="na.omit".'
         )
+    if frame.formula == X_AND_Y and frame.n_missing:
+        warn(
+            "Given x and y, caret draws its splits before it drops the rows with missing values, "
+            "so R's splits differ from these. Drop those rows first, in R too."
+        )
 
 
 def _response(frame: ModelFrame, method: Method) -> FloatArray | Factor:
