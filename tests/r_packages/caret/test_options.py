@@ -55,7 +55,7 @@ def test_a_setting_that_always_fails_is_not_chosen_but_a_bad_one_is_an_error():
         options = {"tune_grid": {"n_neighbors": counts}, "tr_control": CV, "seed": 1}
         return train("factor(cyl) ~ wt", CARS, method=KNeighborsClassifier(), **options)
 
-    with pytest.warns(rp.RparityWarning, match="In 4 of 8 refits: the fit failed"):
+    with pytest.warns(rp.RparityWarning, match="of 8 refits: the fit failed.*n_neighbors = 30"):
         fit = neighbours(30, 3)
     assert fit.best_tune == {"n_neighbors": 3}
     np.testing.assert_array_equal(fit.results.Accuracy, [np.nan, neighbours(3).results.Accuracy[0]])
