@@ -41,6 +41,8 @@ OURS = {
     "caret::defaultSummary": "`rp.caret.default_summary`",
     "caret::MAE": "`rp.metrics.mae(y, yhat)`, with the response first",
     "caret::postResample": "`rp.caret.post_resample`",
+    "caret::resamples": "`resample.describe()` of each `train` result. `rp.compare` gives paired "
+    "differences",
     "caret::RMSE": "`rp.metrics.rmse(y, yhat)`, with the response first",
     "caret::train": "`rp.caret.train`",
     "caret::trainControl": "`rp.caret.train_control`",
