@@ -13,13 +13,14 @@ from rparity.errors import InputError, InputTypeError
 from rparity.keywords import checks_keywords
 from rparity.selection.candidates import Selection, assess_candidates
 from rparity.selection.choice import deciding_metric, lowest
+from rparity.tails import critical_value
 from rparity.typing import Vector
 from rparity.validation.assessment import Assessment, extrapolation_note
 from rparity.validation.fit_arguments import FitLike, candidate_label
 from rparity.validation.losses import Losses
 from rparity.validation.metrics import Metrics
 from rparity.validation.plans import PlanLike, Seed
-from rparity.validation.uncertainty import checked_level, t_quantile
+from rparity.validation.uncertainty import checked_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,7 +108,7 @@ def _half_width(assessment: Assessment, best: Assessment, level: float) -> float
             # Each pseudo-value stands for its share of the splits. A lone split has no overlap.
             overlap *= len(resampling.splits) / units * (len(resampling.splits) > 1)
         variance = differences.var(ddof=1) * (1 / units + overlap)
-    return t_quantile(level, units - 1) * float(variance) ** 0.5
+    return critical_value(level, units - 1) * float(variance) ** 0.5
 
 
 @checks_keywords

@@ -16,6 +16,7 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, one_of
 from rparity.models.contract import Model
+from rparity.tails import critical_value
 from rparity.validation.losses import Custom, Loss, name_of_mean
 from rparity.validation.metric_estimate import MetricEstimate
 from rparity.validation.metric_formulas import weighted_mean
@@ -24,12 +25,7 @@ from rparity.validation.plans import Plan
 from rparity.validation.resampling import Resampling
 from rparity.validation.rows_used import RowsUsed
 from rparity.validation.scoring import Scores, fitted_for, row_losses, split_means
-from rparity.validation.uncertainty import (
-    Interval,
-    checked_level,
-    error_interval,
-    t_quantile,
-)
+from rparity.validation.uncertainty import Interval, checked_level, error_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -214,7 +210,7 @@ class Assessment(Printable, RowsUsed):
         _, (variance,), (units,) = resampling.means(self._losses)
         if np.isnan(variance):
             raise InputError("An interval needs at least 2 held-out rows or groups.")
-        quantile = t_quantile(checked_level(level), units - 1)
+        quantile = critical_value(checked_level(level), units - 1)
         return error_interval(self._loss, self.error, variance, units, quantile)
 
     def __str__(self) -> str:

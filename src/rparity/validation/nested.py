@@ -18,6 +18,7 @@ from rparity.errors import InputError, warn, whole_number
 from rparity.models.contract import Model, Wanted
 from rparity.progress import progress
 from rparity.rng import RNG
+from rparity.tails import critical_value
 from rparity.validation.engine import run
 from rparity.validation.losses import Loss
 from rparity.validation.plans.base import MOST_REPEATS
@@ -28,7 +29,6 @@ from rparity.validation.uncertainty import (
     cell_means,
     checked_level,
     error_interval,
-    normal_quantile,
 )
 
 #: With fewer folds the inner fits are too unlike the model. A repeat takes k (k + 1) / 2 fits.
@@ -77,7 +77,7 @@ class NestedCV:
         # Inner fits see (k - 2) / k of the rows and outer ones (k - 1) / k: extrapolate to all.
         fall = (k - 2) / k * (nested - plain)
         variance = min(max(squared_miss * (k - 1) / k, naive), k * naive)
-        quantile = normal_quantile(level)
+        quantile = critical_value(level)
         # Where inner fits blow up, that would drag both ends to 0. So it moves the upper end by
         # at most a quarter of the width, which a sound extrapolation stays well within.
         low, high = (

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -54,16 +53,6 @@ def cell_means(
     units = np.bincount(cells)
     variance = np.bincount(cells, deviations**2) / totals**2 * units / (units - 1)
     return Means(mean, np.where(units > 1, variance, np.nan), units)
-
-
-def normal_quantile(level: float) -> float:
-    return NormalDist().inv_cdf((1 + level) / 2)
-
-
-def t_quantile(level: float, df: float) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(df, (1 + level) / 2))
 
 
 def error_interval(

@@ -17,11 +17,11 @@ from rparity.errors import FitError, InputError, one_of, warn, whole_number
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.r_packages.rms.refits import RmsModel
 from rparity.rng import RNG
+from rparity.tails import critical_value
 from rparity.validation.assessment import shares_chosen
 from rparity.validation.engine import run
 from rparity.validation.plans.base import MOST_REPEATS, Plan, Seed
 from rparity.validation.plans.bootstrap import Bootstrap
-from rparity.validation.uncertainty import normal_quantile
 
 #: Indexes from the response, the linear predictor, and whether the model was fitted to these rows.
 Indexes = Callable[[FloatArray, FloatArray, bool], FloatArray]
@@ -89,7 +89,7 @@ def correct(
     unknown = np.isnan(training + test)
     means = [pd.DataFrame(side).mask(unknown).mean().to_numpy() for side in (training, test)]
     corrected = original - (optimism := means[0] - means[1])
-    below, above = normal_quantile(0.95) * _spreads(training - _TEST_WEIGHT * test)
+    below, above = critical_value(0.95) * _spreads(training - _TEST_WEIGHT * test)
     columns = {"index.orig": original, "training": means[0], "test": means[1]}
     columns |= {"optimism": optimism, "index.corrected": corrected}
     columns |= {"Lower": corrected - above, "Upper": corrected + below}
