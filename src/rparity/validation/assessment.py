@@ -85,10 +85,8 @@ class Assessment(Printable, RowsUsed):
     @cached_property
     def repeat_errors(self) -> FloatArray:
         """Each repeat's mean held-out loss over rows."""
-        errors, means = (
-            np.full(self.plan.repeats, np.nan),
-            self._resampling.means(self._losses).mean,
-        )
+        errors = np.full(self.plan.repeats, np.nan)
+        means = self._resampling.means(self._losses).mean
         errors[: len(means)] = means
         return read_only(errors)
 

@@ -66,9 +66,8 @@ class ConfusionMatrix(Printable):
             lines += [None, *zip(kept.index, formatted(kept, _DIGITS), strict=True), None]
             return heading + _listed([*lines, ("'Positive' Class", str(self.positive))])
         table = self.by_class.drop(columns=_HIDDEN[self.mode])
-        by_class = grid(
-            table.columns, ((str(k), formatted(v, _DIGITS)) for k, v in table.iterrows())
-        )
+        columns = ((str(name), formatted(row, _DIGITS)) for name, row in table.iterrows())
+        by_class = grid(table.columns, columns)
         return (
             f"{heading}Overall Statistics\n\n{_listed(lines)}\n\nStatistics by Class:\n\n{by_class}"
         )

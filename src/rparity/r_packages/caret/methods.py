@@ -291,9 +291,8 @@ class EstimatorMethod(Method):
 
     def predict(self, fitted: Any, columns: Columns, decide: bool) -> FloatArray:
         model, x = fitted._model, np.column_stack([np.ones(len(columns.x)), columns.x])
-        values = model.apply(
-            model.trained, model.frame, x, "new rows", decide or model.gives != "mean"
-        )
+        as_classes = decide or model.gives != "mean"
+        values = model.apply(model.trained, model.frame, x, "new rows", as_classes)
         if columns.classes is None or model.classes == columns.classes:
             return np.asarray(values)
         # The training rows lacked a class.

@@ -121,9 +121,8 @@ class TrainSetup(CloudPickled):
             means = np.array([summaries.pooled_scores(self.metrics, y, each) for each in held_out])
         else:
             means, sds = summaries.means_and_sds(np.array([each.scores for each in held_out]))
-        return GridScores(
-            outcome.splits, held_out, means, sds, self._choice(grid, means, sds, total)
-        )
+        best = self._choice(grid, means, sds, total)
+        return GridScores(outcome.splits, held_out, means, sds, best)
 
     def _choice(
         self, grid: Sequence[Setting], means: FloatArray, sds: FloatArray | None, splits: int
