@@ -25,7 +25,7 @@ from rparity.selection.stepwise.bounds import change_bounds
 Columns = list[int]
 
 
-class Scores(NamedTuple):
+class CandidateFits(NamedTuple):
     """A value for each of some models. A model that cannot be fitted has the deviance NaN."""
 
     deviances: FloatArray
@@ -35,7 +35,7 @@ class Scores(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class VisitedFit:
     """One model, as far as the search looks at it."""
 
     deviance: float
@@ -57,11 +57,11 @@ class LeastSquaresNeighbours:
         self._triangle, self._lengths = scaled_triangle(solver.x, y, rows.weights)
         self._factored: tuple[Columns, Partialled, FloatArray, float] | None = None
 
-    def fit(self, columns: Columns) -> Fitted:
+    def fit(self, columns: Columns) -> VisitedFit:
         model, _, independence = self._factor(columns)
         if independence >= LEAST_INDEPENDENCE:
-            return Fitted(model.rss, len(columns))
-        return Fitted(*self._refit(columns))
+            return VisitedFit(model.rss, len(columns))
+        return VisitedFit(*self._refit(columns))
 
     def coefficients(self, columns: Columns) -> FloatArray:
         """NaN where aliased."""
@@ -70,7 +70,7 @@ class LeastSquaresNeighbours:
         coefficients[kept] = (found / self._lengths[columns])[kept]
         return coefficients
 
-    def dropping(self, columns: Columns, groups: Sequence[Columns]) -> Scores:
+    def dropping(self, columns: Columns, groups: Sequence[Columns]) -> CandidateFits:
         """The model of `columns`, and then that model without each group."""
         model, inverse, independence = self._factor(columns)
         if independence < LEAST_INDEPENDENCE:
@@ -83,9 +83,9 @@ class LeastSquaresNeighbours:
                 own = np.column_stack([inverse[[place[column] for column in group]].T, response])
                 losses[j] = (triangle_of(own, None)[: len(group), -1] ** 2).sum()
         ranks = len(columns) - np.array([0, *map(len, groups)])
-        return Scores(model.rss + np.concatenate([[0.0], losses]), ranks)
+        return CandidateFits(model.rss + np.concatenate([[0.0], losses]), ranks)
 
-    def adding(self, columns: Columns, groups: Sequence[Columns], order: Columns) -> Scores:
+    def adding(self, columns: Columns, groups: Sequence[Columns], order: Columns) -> CandidateFits:
         """The model of `columns`, and then that model with each group, its columns in `order`."""
         own, sizes = self.fit(columns), [0, *map(len, groups)]
         deviances, ranks = np.full(len(sizes), own.deviance), len(columns) + np.array(sizes)
@@ -107,7 +107,7 @@ class LeastSquaresNeighbours:
         for j in np.flatnonzero(shares * independence < LEAST_INDEPENDENCE).tolist():
             members = {*columns, *groups[j]}
             deviances[j + 1], ranks[j + 1] = self._refit([c for c in order if c in members])
-        return Scores(deviances, ranks)
+        return CandidateFits(deviances, ranks)
 
     def _factor(self, columns: Columns) -> tuple[Partialled, FloatArray, float]:
         if self._factored is None or self._factored[0] != columns:
@@ -119,9 +119,9 @@ class LeastSquaresNeighbours:
         kept, triangle = drop_aliased(self._triangle_of(columns), len(columns), self._tolerance)
         return float((triangle[len(kept) :, -1] ** 2).sum()), len(kept)
 
-    def _refits(self, models: Sequence[Columns]) -> Scores:
+    def _refits(self, models: Sequence[Columns]) -> CandidateFits:
         deviances, ranks = zip(*map(self._refit, models), strict=True)
-        return Scores(np.array(deviances), np.array(ranks))
+        return CandidateFits(np.array(deviances), np.array(ranks))
 
     def _triangle_of(self, columns: Columns) -> FloatArray:
         return triangle_of(self._triangle[:, [*columns, -1]], None)
@@ -147,7 +147,7 @@ class IteratedNeighbours:
         #: An empty cell's column is aliased in every model, and would break up each batch.
         self._empty = frozenset(np.flatnonzero(~solver.x.any(axis=0)).tolist())
 
-    def fit(self, columns: Columns, init_theta: float | None = None) -> Fitted:
+    def fit(self, columns: Columns, init_theta: float | None = None) -> VisitedFit:
         solver = replace(self._solver, x=self._solver.x[:, columns])
         if (recent := self._recent_fit(columns)) is None:
             if isinstance(solver, ThetaSolver):
@@ -164,16 +164,16 @@ class IteratedNeighbours:
             # R's call keeps ten digits of theta, and the next fits start from those.
             rank, theta = int(fits.rank[j]), float(f"{fits.theta[j]:.10g}")
             aic = 2 * (rank + 1 - fits.log_lik[j])
-            return Fitted(fits.deviance[j], rank, aic, 1.0, solution.coefficients, theta)
+            return VisitedFit(fits.deviance[j], rank, aic, 1.0, solution.coefficients, theta)
         vars(solver)["solution"] = solution
         own = GLMStatistics(self._specification, solver)
         self._known[frozenset(columns)] = own.deviance, own.rank
         self._current = columns, solution
-        return Fitted(own.deviance, own.rank, own.aic, own.dispersion, solution.coefficients)
+        return VisitedFit(own.deviance, own.rank, own.aic, own.dispersion, solution.coefficients)
 
     def moving(
         self, columns: Columns, groups: Sequence[Columns], adds: bool, price: float | None
-    ) -> Scores:
+    ) -> CandidateFits:
         """The model of `columns`, and then that model with each group, or without it.
 
         Given the `price` of a column in deviance, a move that is sure to lose to another, or to
@@ -196,7 +196,7 @@ class IteratedNeighbours:
         least, most = change_bounds(self._solver, *fit, groups, adds)
         lowest, highest = (-most, -least) if adds else (least, most)
         df = sign * np.array(list(map(len, groups)))
-        scores = Scores(deviance + np.append(0, lowest), rank + np.append(0, df))
+        scores = CandidateFits(deviance + np.append(0, lowest), rank + np.append(0, df))
         at_best, to_beat = lowest + price * df, min(0, (highest + price * df).min())
         # R's iteration can end above the optimum, so what the first fits reach sets the bar again.
         for _round in range(2):
@@ -206,7 +206,7 @@ class IteratedNeighbours:
             to_beat = reached.min()
         return scores
 
-    def estimating_theta(self, models: Sequence[Columns], init_theta: float | None) -> Scores:
+    def estimating_theta(self, models: Sequence[Columns], init_theta: float | None) -> CandidateFits:
         """Negative binomial fits, each with its own theta."""
         assert isinstance(self._solver, ThetaSolver)
         solver = replace(self._solver, init_theta=init_theta)
@@ -220,13 +220,13 @@ class IteratedNeighbours:
                 return fits, j
         return None
 
-    def _scores(self, models: list[frozenset[int]]) -> Scores:
+    def _scores(self, models: list[frozenset[int]]) -> CandidateFits:
         if new := [model for model in models if model not in self._known]:
             deviances, ranks, _ = self._batch(self._solver, new)
             self._known.update(zip(new, zip(deviances, ranks, strict=True), strict=True))
-        return Scores(*map(np.array, zip(*map(self._known.__getitem__, models), strict=True)))
+        return CandidateFits(*map(np.array, zip(*map(self._known.__getitem__, models), strict=True)))
 
-    def _batch(self, solver: GLMSolver, models: list[frozenset[int]]) -> Scores:
+    def _batch(self, solver: GLMSolver, models: list[frozenset[int]]) -> CandidateFits:
         masks = np.zeros((len(models), solver.x.shape[1]), dtype=bool)
         for mask, model in zip(masks, models, strict=True):
             mask[list(model - self._empty)] = True
@@ -239,4 +239,4 @@ class IteratedNeighbours:
                 log_liks[part] = np.where(fits.failed, np.nan, fits.log_lik)
             self._warnings.update(fits.warnings)
             self._recent.append((models[part], fits))
-        return Scores(deviances, ranks, log_liks)
+        return CandidateFits(deviances, ranks, log_liks)

@@ -20,7 +20,7 @@ from rparity.models.glm.results import GLMFit
 from rparity.models.glm.specification import GLMSpecification
 from rparity.models.glm.theta import ThetaSpecification
 from rparity.selection.searching_model import Choice, SearchingModel, specification_on
-from rparity.selection.stepwise.search import Options, StepwiseSearch, Visit
+from rparity.selection.stepwise.search import ScoredMoves, StepwiseSearch, Visit
 from rparity.selection.stepwise.training import TrainingSet
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def criterion_name(search: StepwiseSearch) -> str:
 
 
 def trace_text(
-    event: Visit | Options, search: StepwiseSearch, training: TrainingSet, first: str
+    event: Visit | ScoredMoves, search: StepwiseSearch, training: TrainingSet, first: str
 ) -> str:
     """What R's `trace` prints for a model, or for the moves from it. `first` is a formula."""
     if isinstance(event, Visit):

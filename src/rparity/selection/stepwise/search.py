@@ -13,7 +13,7 @@ from rparity.formula.terms import Term
 from rparity.inference.aic import AICKind, candidate_aic, extracted_aic
 from rparity.inference.marginality import addable, droppable
 from rparity.selection.stepwise.formulas import Move, TermList
-from rparity.selection.stepwise.neighbours import Fitted, Scores
+from rparity.selection.stepwise.neighbours import VisitedFit, CandidateFits
 from rparity.selection.stepwise.training import TrainingSet
 
 #: R ends the search at a fit whose AIC is this much above the last one's.
@@ -28,7 +28,7 @@ class Visit:
 
     move: Move | None
     model: TermList
-    fitted: Fitted
+    fitted: VisitedFit
     #: R's `extractAIC`.
     aic: float
     #: Whether the move raised the AIC. R ends at such a model, but leaves it out of its table.
@@ -36,7 +36,7 @@ class Visit:
 
 
 @dataclass(frozen=True, eq=False)
-class Options:
+class ScoredMoves:
     """The moves from a model, and their scores. None, which comes first, is to stay."""
 
     moves: list[Move | None]
@@ -46,16 +46,16 @@ class Options:
     deviances: FloatArray
     aic: FloatArray
 
-    def __add__(self, other: Options) -> Options:
+    def __add__(self, other: ScoredMoves) -> ScoredMoves:
         arrays = zip(self._arrays, other._arrays, strict=True)
-        return Options(self.moves + other.moves[1:], *(np.append(a, b[1:]) for a, b in arrays))
+        return ScoredMoves(self.moves + other.moves[1:], *(np.append(a, b[1:]) for a, b in arrays))
 
     @property
     def _arrays(self) -> tuple[IntArray, FloatArray, FloatArray, FloatArray]:
         return self.df, self.changes, self.deviances, self.aic
 
     def ranking(self, n: int) -> Iterator[int]:
-        """The options from the best down, without moves that change nothing or have no fit."""
+        """The moves from the best down, without moves that change nothing or have no fit."""
         aic = np.where(self.df == 0, np.nan, self.aic)
         aic[0] = self.aic[0]
         while (lowest := np.fmin.reduce(aic)) == lowest:
@@ -80,7 +80,7 @@ class StepwiseSearch:
     scores_all: bool = False
 
     def run(
-        self, training: TrainingSet, watch: Callable[[Visit | Options], None] = lambda _: None
+        self, training: TrainingSet, watch: Callable[[Visit | ScoredMoves], None] = lambda _: None
     ) -> list[Visit]:
         """The path, from the first model to the chosen one. `watch` sees all as it happens."""
         path = [self._visit(training, None, self.start, None)]
@@ -108,25 +108,25 @@ class StepwiseSearch:
         return Visit(move, model, fitted, aic, last is not None and aic >= last.aic + _RISE)
 
     def _best_move(
-        self, training: TrainingSet, at: Visit, watch: Callable[[Options], None]
+        self, training: TrainingSet, at: Visit, watch: Callable[[ScoredMoves], None]
     ) -> Move | None:
-        options = None
+        scored = None
         if self.lower is not None and (terms := droppable(at.model.terms, self.lower)):
-            options = self._options(training, at, False, terms)
+            scored = self._scored(training, at, False, terms)
             # A term that the others span goes first, whatever else could be gained.
-            if len(aliased := np.flatnonzero(options.df[1:] == 0)):
-                return options.moves[aliased[-1] + 1]
+            if len(aliased := np.flatnonzero(scored.df[1:] == 0)):
+                return scored.moves[aliased[-1] + 1]
         if self.upper is not None and (terms := addable(at.model.terms, self.upper)):
-            additions = self._options(training, at, True, terms)
-            options = additions if options is None else options + additions
-        if options is None:
+            additions = self._scored(training, at, True, terms)
+            scored = additions if scored is None else scored + additions
+        if scored is None:
             return None
-        watch(options)
-        return options.moves[next(options.ranking(training.n), 0)]
+        watch(scored)
+        return scored.moves[next(scored.ranking(training.n), 0)]
 
-    def _options(
+    def _scored(
         self, training: TrainingSet, at: Visit, adds: bool, terms: Sequence[Term]
-    ) -> Options:
+    ) -> ScoredMoves:
         moves, own = [Move(adds, term) for term in terms], at.fitted
         if own.theta is None:
             price = None if self.scores_all else self.k * (self.scale or own.dispersion)
@@ -147,9 +147,9 @@ class StepwiseSearch:
             )
         sign = 1 if adds else -1
         changes = sign * (deviances[0] - deviances)
-        return Options([None, *moves], sign * (ranks - ranks[0]), changes, deviances, aic)
+        return ScoredMoves([None, *moves], sign * (ranks - ranks[0]), changes, deviances, aic)
 
-    def _with_own_thetas(self, found: Scores, at: Visit) -> tuple[FloatArray, IntArray, FloatArray]:
+    def _with_own_thetas(self, found: CandidateFits, at: Visit) -> tuple[FloatArray, IntArray, FloatArray]:
         assert found.log_liks is not None
         own_log_lik = at.fitted.rank + 1 - at.fitted.aic / 2
         rise = self.k * (found.ranks - at.fitted.rank) - 2 * (found.log_liks - own_log_lik)

@@ -22,7 +22,7 @@ from rparity.progress import progress
 from rparity.selection.searching_model import specification_on
 from rparity.selection.stepwise.formulas import TermList
 from rparity.selection.stepwise.results import Stepwise, trace_text
-from rparity.selection.stepwise.search import Options, StepwiseSearch, Visit
+from rparity.selection.stepwise.search import ScoredMoves, StepwiseSearch, Visit
 from rparity.selection.stepwise.training import TrainingSet
 
 #: A formula, in which a dot stands for the first model's terms; or a fit, for its formula.
@@ -109,7 +109,7 @@ def step(
     training = TrainingSet(frame, _specification(fit, frame))
     with progress(None, "step") as advance, fit._solver.threads():
 
-        def watch(event: Visit | Options) -> None:
+        def watch(event: Visit | ScoredMoves) -> None:
             advance(isinstance(event, Visit))
             if trace:
                 print(trace_text(event, search, training, fit.formula), flush=True)

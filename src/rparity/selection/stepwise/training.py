@@ -23,10 +23,10 @@ from rparity.models.glm.specification import GLMSpecification
 from rparity.selection.stepwise.formulas import Move, TermList
 from rparity.selection.stepwise.neighbours import (
     Columns,
-    Fitted,
+    VisitedFit,
     IteratedNeighbours,
     LeastSquaresNeighbours,
-    Scores,
+    CandidateFits,
 )
 
 #: A scope with more columns or numbers than this, such as all three-way interactions, is never
@@ -59,14 +59,14 @@ class TrainingSet:
         self._is_buildable = width <= _WIDEST and width * frame.n <= _LARGEST
         self._latest: tuple[tuple[Term, ...], _Design] | None = None
 
-    def fit(self, model: TermList, init_theta: float | None = None) -> Fitted:
+    def fit(self, model: TermList, init_theta: float | None = None) -> VisitedFit:
         design = self._design(model)
         columns, neighbours = design.columns(model.terms), design.neighbours
         if isinstance(neighbours, IteratedNeighbours):
             return neighbours.fit(columns, init_theta)
         return neighbours.fit(columns)
 
-    def gaussian_aic(self, fitted: Fitted) -> float:
+    def gaussian_aic(self, fitted: VisitedFit) -> float:
         """`fit.aic` of a least-squares fit, which its deviance settles without its means."""
         family, response = self.specification.family, self.specification.response
         log_lik = log_likelihood(family, response, response.y, fitted.deviance, np.nan)
@@ -74,7 +74,7 @@ class TrainingSet:
 
     def moving(
         self, model: TermList, terms: Sequence[Term], adds: bool, price: float | None
-    ) -> Scores:
+    ) -> CandidateFits:
         """The model, and then the model with or without each term, coded as `add1` and `drop1` do.
 
         Given the `price` of a column, the deviance of a move that loses may be only a lower bound.
@@ -88,7 +88,7 @@ class TrainingSet:
             return fits.adding(columns, groups, design.columns(widest.terms))
         return fits.dropping(columns, groups)
 
-    def estimating_theta(self, models: Sequence[TermList], init_theta: float | None) -> Scores:
+    def estimating_theta(self, models: Sequence[TermList], init_theta: float | None) -> CandidateFits:
         """As MASS's `stepAIC` for `glm.nb`: each formula is fitted afresh, in its own coding."""
         together, parts = all(map(self._has_scope_coding, models)), []
         for some in [models] if together else [[model] for model in models]:
@@ -96,9 +96,9 @@ class TrainingSet:
             assert isinstance(design.neighbours, IteratedNeighbours)
             columns = [design.columns(model.terms) for model in some]
             parts.append(design.neighbours.estimating_theta(columns, init_theta))
-        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+        return CandidateFits(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def means(self, model: TermList, fitted: Fitted) -> FloatArray:
+    def means(self, model: TermList, fitted: VisitedFit) -> FloatArray:
         """The model's predictions for all the frame's rows."""
         design = self._design(model)
         columns, frame, found = design.columns(model.terms), design.frame, fitted.coefficients
