@@ -34,7 +34,35 @@ summarised <- function(...) {
   c(found[c("rss", "adjr2", "cp", "bic")], list(which = unname(found$which), names = colnames(found$which)))
 }
 
+traced <- function(call) capture.output(invisible(call))
+
+# The level "rare" is in one row, so one training set lacks it.
+rare <- transform(Auto, kind = c("rare", rep_len(c("a", "b"), nrow(Auto) - 1)))
+rare_x <- model.matrix(~ weight + year + kind, rare)
+rare_predicted <- list(step = numeric(nrow(rare)), subsets = numeric(nrow(rare)))
+for (j in 1:5) {
+  train <- rare[folds != j, ]
+  chosen <- step(lm(mpg ~ weight + year + kind, train), k = 20, trace = 0)
+  rare_predicted$step[folds == j] <- predict(chosen, rare[folds == j, ])
+  capture.output(found <- suppressWarnings(leaps::regsubsets(rare_x[folds != j, -1], train$mpg)))
+  best <- coef(found, 2)
+  rare_predicted$subsets[folds == j] <- rare_x[folds == j, names(best)] %*% best
+}
+
 list(
+  tested = list(
+    lm = traced(step(lm(mpg ~ weight + cylinders, Auto), ~ . * acceleration, test = "F")),
+    binomial = traced(step(
+      glm(I(mpg > 25) ~ weight + acceleration, binomial, Auto), ~ . + year, test = "Chisq"
+    )),
+    nb = traced(MASS::stepAIC(
+      MASS::glm.nb(Days ~ Sex + Lrn, MASS::quine), ~ . + Eth, test = "Chisq"
+    ))
+  ),
+  rare = rare_predicted,
+  bare_matrix = coef(leaps::regsubsets(unname(as.matrix(Auto[2:8])), Auto$mpg), 3),
+  named_matrix = coef(leaps::regsubsets(model.matrix(~ log(weight) * year, Auto)[, -1], Auto$mpg), 2),
+  best_two = with(list(fit = lm(mpg ~ weight + year, Auto)), c(AIC(fit), BIC(fit))),
   quine = MASS::quine,
   quine_nb = path_of(MASS::stepAIC(
     MASS::glm.nb(Days ~ .^2, MASS::quine), list(upper = ~ .^2, lower = ~1), trace = 0

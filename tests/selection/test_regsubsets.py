@@ -61,6 +61,30 @@ def test_predict_is_that_of_the_subsets_own_fit():
     assert found.table["rss"][6] == pytest.approx(fit.deviance)
 
 
+def test_a_matrix_and_a_response():
+    want, x = reference("selection"), AUTO.iloc[:, 1:8].to_numpy()
+    found = rp.regsubsets(x, AUTO.mpg)
+    assert_matches_r(found.coefficients(3), want["bare_matrix"])
+    np.testing.assert_allclose(found.predict(x[:5], 3), found.predict(size=3)[:5])
+    with pytest.raises(rp.InputError, match="rows x 7 columns"):
+        found.predict(x[:, :3], 3)
+    with pytest.raises(rp.RparityError, match="Give the size"):
+        found.predict(x)
+    by_formula = rp.regsubsets(ALL, AUTO).of_size(3)
+    assert rp.assess(found.of_size(3), PLAN).error == rp.assess(by_formula, PLAN).error
+
+    x = rp.model_matrix("~ log(weight) * year", AUTO).iloc[:, 1:]
+    found = rp.regsubsets(x=x, y=AUTO[["mpg"]])
+    assert_matches_r(found.coefficients(2), want["named_matrix"])
+    np.testing.assert_allclose(found.predict(x.iloc[:, ::-1], 2), found.predict(size=2))
+    assert rp.regsubsets(x, AUTO.mpg, force_in="log(weight)").which["log(weight)"].all()
+
+
+def test_cp_is_nan_where_the_columns_give_the_response_exactly():
+    found = rp.regsubsets("I(weight / 3 + year) ~ weight + year + mpg", AUTO)
+    assert found.table["cp"].isna().all()
+
+
 def test_a_formula_without_an_intercept_keeps_every_column():
     found = rp.regsubsets("mpg ~ weight + year - 1", AUTO, weights="cylinders")
     fit = rp.lm("mpg ~ weight + year - 1", AUTO, weights="cylinders")
@@ -85,7 +109,13 @@ def test_columns_are_forced_by_term_or_by_mask():
         ({"nvmax": 0}, "nvmax must be a whole number"),
         ({"nbest": 10**6}, "nbest is past the limit"),
         ({"force_in": "wieght"}, "Did you mean 'weight'"),
-        ({"force_in": [1, 2]}, "R's column 1 is 'cylinders'"),
+        ({"force_in": [1, 2]}, r"write force_in=\['cylinders', 'displacement'\]"),
+        ({"force_in": [0, 1]}, r"must name columns; got \[0, 1\]\.$"),
+        ({"data": AUTO.assign(mpg=0.1)}, "mpg is constant"),
+        ({"data": None}, "a formula and its data, or else x and y"),
+        ({"formula": AUTO.iloc[:, 1:], "data": AUTO.mpg}, "x must hold numbers"),
+        ({"formula": AUTO.iloc[:, 1:8], "data": AUTO.mpg[1:]}, "each of the 392 rows of x"),
+        ({"formula": AUTO.iloc[:, [1, 2, 2]], "data": AUTO.mpg}, "displacement"),
         ({"force_in": [True, False]}, "2 truth values, but there are 7 columns"),
         ({"force_in": "year", "force_out": "year"}, "both have year"),
         ({"force_in": ["year", "weight"], "nvmax": 2}, "more than the 2 columns forced in"),

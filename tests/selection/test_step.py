@@ -210,4 +210,51 @@ def test_cv_glm_of_a_search_is_refused_with_both_ways_forward():
 def test_a_level_that_a_training_set_lacks_is_named():
     data = AUTO.assign(kind=np.where(AUTO.index == 0, "rare", np.where(FOLDS < 2, "a", "b")))
     with pytest.raises(rp.InputError, match="kind has the level 'rare'"):
-        rp.assess(rp.step(rp.lm("mpg ~ weight + kind", data)), PLAN)
+        rp.assess(rp.step(rp.lm("mpg ~ weight + kind", data), {"lower": "~ kind"}), PLAN)
+
+
+def test_a_lacking_level_is_no_fault_unless_it_is_chosen():
+    data = AUTO.assign(kind=["rare", *np.resize(["a", "b"], len(AUTO) - 1)])
+    formula, want = "mpg ~ weight + year + kind", reference("selection")["rare"]
+    found = {
+        "step": rp.step(rp.lm(formula, data), k=20),
+        "subsets": rp.regsubsets(formula, data).of_size(2),
+    }
+    assert_matches_r({k: rp.assess(s, PLAN).predictions.ravel() for k, s in found.items()}, want)
+
+
+@pytest.mark.parametrize("kind", ["lm", "binomial", "nb"])
+def test_a_trace_with_tests_is_rs(kind, capsys):
+    want = reference("selection")
+    if kind == "lm":
+        rp.step(rp.lm("mpg ~ weight + cylinders", AUTO), "~ . * acceleration", test="F")
+    elif kind == "binomial":
+        fit = rp.glm("I(mpg > 25) ~ weight + acceleration", AUTO, family="binomial")
+        rp.step(fit, "~ . + year", test="Chisq")
+    else:
+        rp.step(rp.glm_nb("Days ~ Sex + Lrn", want["quine"]), "~ . + Eth", test="Chisq")
+    # R's quotation marks in the legend depend on its locale.
+    printed = " ".join(want["tested"][kind]).translate({0x2018: "'", 0x2019: "'"})
+    assert capsys.readouterr().out.split() == printed.split()
+
+
+def test_a_test_is_checked_even_if_nothing_is_printed(capsys):
+    rp.step(rp.lm(FULL, AUTO), test="F", trace=False)
+    assert not capsys.readouterr().out
+    with pytest.raises(rp.InputError, match="test must be one of"):
+        rp.step(rp.lm(FULL, AUTO), test="Rao", trace=False)
+
+
+def test_a_scope_can_be_rs_text_of_a_list():
+    fit = rp.lm("mpg ~ cylinders", AUTO)
+    found = rp.step(fit, "list(lower = ~ cylinders, upper = mpg ~ . + weight * year)")
+    want = rp.step(fit, {"lower": "~ cylinders", "upper": "~ . + weight * year"})
+    assert found.best_fit.formula == want.best_fit.formula != fit.formula
+    with pytest.raises(rp.InputError, match="must name its formulas"):
+        rp.step(fit, "list(~ 1, ~ .)")
+
+
+def test_criteria_describe_the_winner():
+    for found in rp.step(rp.lm(FULL, AUTO)), rp.regsubsets(FULL, AUTO).of_size(2):
+        criteria = rp.criteria(found)
+        assert_matches_r([criteria.aic, criteria.bic], reference("selection")["best_two"])

@@ -18,6 +18,8 @@ from rparity.models.glm.least_squares import triangle_of
 #: An update is trusted while the other columns leave this share of each column unspanned. Its
 #: error is about 1e-16 over that share, and R aliases no column above 1e-7, in any order.
 LEAST_INDEPENDENCE = 1e-5
+#: A residual sum of squares below this share of the response's own is rounding noise.
+EXACT = 1e-24
 
 
 def scaled_triangle(

@@ -10,7 +10,7 @@ import numpy as np
 
 from rparity.arrays import FloatArray
 from rparity.data.splits import Splits
-from rparity.errors import InputTypeError
+from rparity.errors import InputError, InputTypeError
 from rparity.formula import ModelFrame
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.models.glm.response import code_response
@@ -71,7 +71,12 @@ class SearchingModel(Model):
                 "to another's. Resample the chosen model, or use assess for how often each "
                 "variable is chosen."
             )
-        ((_, frame),) = self.frame.by_training_set(split, wanted is not Wanted.HELD_OUT)
+        try:
+            # This allows a level that the training rows lack, as the search may pass it over.
+            frame = self.frame.learned_from(split.train(0))
+        except InputError:
+            # This asks only for the rows that the split predicts, and names it in an error.
+            ((_, frame),) = self.frame.by_training_set(split, wanted is not Wanted.HELD_OUT)
         if frame.weights is None or frame.weights is self.frame.weights:
             return frame, self.specification
         return frame, self.specification.with_weights(frame.weights)

@@ -67,13 +67,18 @@ class TermList:
 
     def formula(self, like: Terms) -> str:
         """A formula of these terms, with the response, offsets and intercept of `like`."""
-        parts = [":".join(map(_enclosed, term)) for term in self.written]
+        parts = list(map(term_text, self.written))
         if self.has_interactions:
             # Subtracting the variables from nothing mentions them, and so fixes the spelling.
             used = set(chain.from_iterable(self.written))
             parts.insert(0, " ".join(f"- {_enclosed(v)}" for v in self.spelt_by if v in used))
         right = " + ".join([*parts, *like.offsets]) or "1"
         return f"{like.response.text} ~ {right}{'' if like.intercept else ' - 1'}"
+
+
+def term_text(term: Term) -> str:
+    """A term as a formula can hold it."""
+    return ":".join(map(_enclosed, term))
 
 
 def _spelt(terms: Sequence[Term], variables: Sequence[str]) -> tuple[Term, ...]:

@@ -206,7 +206,9 @@ class IteratedNeighbours:
             to_beat = reached.min()
         return scores
 
-    def estimating_theta(self, models: Sequence[Columns], init_theta: float | None) -> CandidateFits:
+    def estimating_theta(
+        self, models: Sequence[Columns], init_theta: float | None
+    ) -> CandidateFits:
         """Negative binomial fits, each with its own theta."""
         assert isinstance(self._solver, ThetaSolver)
         solver = replace(self._solver, init_theta=init_theta)
@@ -224,7 +226,9 @@ class IteratedNeighbours:
         if new := [model for model in models if model not in self._known]:
             deviances, ranks, _ = self._batch(self._solver, new)
             self._known.update(zip(new, zip(deviances, ranks, strict=True), strict=True))
-        return CandidateFits(*map(np.array, zip(*map(self._known.__getitem__, models), strict=True)))
+        return CandidateFits(
+            *map(np.array, zip(*map(self._known.__getitem__, models), strict=True))
+        )
 
     def _batch(self, solver: GLMSolver, models: list[frozenset[int]]) -> CandidateFits:
         masks = np.zeros((len(models), solver.x.shape[1]), dtype=bool)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,14 +14,14 @@ from rparity.arrays import FloatArray, IntArray
 from rparity.data.splits import Splits
 from rparity.display import Printable, number, rows_used
 from rparity.errors import FitError
-from rparity.formula import ModelFrame, update_formula
-from rparity.inference.tables import anova_text, frame_text, table_of
-from rparity.models.contract import Assessable, SplitPredictions, Wanted
+from rparity.formula import ModelFrame, check_levels
+from rparity.formula.values import is_labels
+from rparity.inference.tables import frame_text
+from rparity.models.contract import Assessable, Likelihood, SplitPredictions, Wanted
 from rparity.models.glm.results import GLMFit
 from rparity.models.glm.specification import GLMSpecification
-from rparity.models.glm.theta import ThetaSpecification
 from rparity.selection.searching_model import Choice, SearchingModel, specification_on
-from rparity.selection.stepwise.search import ScoredMoves, StepwiseSearch, Visit
+from rparity.selection.stepwise.search import StepwiseSearch, Visit
 from rparity.selection.stepwise.training import TrainingSet
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Stepwise(Printable, Assessable):
                 "Deviance": np.abs(np.diff(deviances, prepend=np.nan)),
                 "Resid. Df": left,
                 "Resid. Dev": deviances,
-                criterion_name(self._search): [visit.aic for visit in path],
+                self._search.criterion: [visit.aic for visit in path],
             }
         )
 
@@ -70,7 +71,7 @@ class Stepwise(Printable, Assessable):
         from rparity.plots.selection import stepwise_path
 
         moves = [str(visit.move or "start") for visit in self._path]
-        label = criterion_name(self._search) + self._penalty
+        label = self._search.criterion + self._penalty
         return stepwise_path(moves, [visit.aic for visit in self._path], label, ax)
 
     if not TYPE_CHECKING:
@@ -78,12 +79,13 @@ class Stepwise(Printable, Assessable):
         def __getattr__(self, name):
             # R's step returns the fit itself, so R users will ask this for a summary.
             hint = f" Use .best_fit.{name}." if name[0] != "_" and hasattr(GLMFit, name) else ""
+            hint = " R's $anova is .table." if name == "anova" else hint
             raise AttributeError(f"The result of step has no attribute {name!r}.{hint}")
 
     def __str__(self) -> str:
         rows, last = rows_used(self._frame.n, self._frame.n_dropped), self._path[-1]
         lines = [
-            f"step: by {criterion_name(self._search)}{self._penalty}, {rows}",
+            f"step: by {self._search.criterion}{self._penalty}, {rows}",
             frame_text(self.table, missing=""),
             f"Chosen: {self.best_fit.formula}",
         ]
@@ -98,36 +100,16 @@ class Stepwise(Printable, Assessable):
     def _penalty(self) -> str:
         return "" if self._search.k == 2 else f" with k = {number(self._search.k, 4)}"
 
+    @property
+    def _likelihood(self) -> Likelihood:
+        return self.best_fit._likelihood
+
     @cached_property
     def _model(self) -> StepwiseModel:
         frame = self._frame.for_validation()
         if frame is self._frame:
             return StepwiseModel(frame, self._specification, self._search, self.best_fit)
         return StepwiseModel(frame, specification_on(frame, self._specification), self._search)
-
-
-def criterion_name(search: StepwiseSearch) -> str:
-    return "Cp" if search.kind == "lm" and search.scale else "AIC"
-
-
-def trace_text(
-    event: Visit | ScoredMoves, search: StepwiseSearch, training: TrainingSet, first: str
-) -> str:
-    """What R's `trace` prints for a model, or for the moves from it. `first` is a formula."""
-    if isinstance(event, Visit):
-        like, aic = training.frame.terms, number(round(event.aic, 2))
-        if event.move is None:
-            return f"Start:  AIC={aic}\n{first}\n"
-        return f"\nStep:  AIC={aic}\n{update_formula(like, event.model.formula(like))}\n"
-    df, changes = (np.append(np.nan, values[1:]) for values in (event.df, event.changes))
-    columns = {"Df": df, "Deviance": event.deviances}
-    if search.kind == "lm":
-        columns = {"Df": df, "Sum of Sq": changes, "RSS": event.deviances}
-    elif isinstance(training.specification, ThetaSpecification):
-        columns = {"Df": df}
-    columns[criterion_name(search)] = event.aic
-    table = table_of(columns, (str(move or "<none>") for move in event.moves))
-    return anova_text(table.iloc[list(event.ranking(training.n))])
 
 
 class StepwiseModel(SearchingModel):
@@ -161,9 +143,15 @@ class StepwiseModel(SearchingModel):
     def predict_split(self, split: Splits, wanted: Wanted) -> SplitPredictions:
         frame, specification = self.learned_by(split, wanted)
         try:
-            return self.choose(frame, specification, split.train(0)).answer(split, wanted)
+            choice = self.choose(frame, specification, split.train(0))
         except FitError as error:
             raise FitError(f"In {split.name(0)}: {error}") from None
+        # A level that the training rows lack matters only if its factor is chosen.
+        terms = (term for term in frame.terms.terms if ":".join(term) in choice.chosen)
+        for name in dict.fromkeys(chain.from_iterable(terms)):
+            if name in frame.factors and is_labels(frame.factors[name]):
+                check_levels(name, frame.factors[name], split, wanted is not Wanted.HELD_OUT)
+        return choice.answer(split, wanted)
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
         own = self.specification

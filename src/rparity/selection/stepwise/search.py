@@ -13,7 +13,7 @@ from rparity.formula.terms import Term
 from rparity.inference.aic import AICKind, candidate_aic, extracted_aic
 from rparity.inference.marginality import addable, droppable
 from rparity.selection.stepwise.formulas import Move, TermList
-from rparity.selection.stepwise.neighbours import VisitedFit, CandidateFits
+from rparity.selection.stepwise.neighbours import CandidateFits, VisitedFit
 from rparity.selection.stepwise.training import TrainingSet
 
 #: R ends the search at a fit whose AIC is this much above the last one's.
@@ -64,6 +64,10 @@ class ScoredMoves:
             aic[best] = np.nan
 
 
+#: Called with the path so far: on reaching a model, and again with the moves from it.
+Watcher = Callable[[list[Visit], ScoredMoves | None], None]
+
+
 @dataclass(frozen=True, eq=False)
 class StepwiseSearch:
     """Everything about a search but its rows."""
@@ -79,19 +83,22 @@ class StepwiseSearch:
     #: Whether to score exactly even the moves that are sure to lose, as a trace must.
     scores_all: bool = False
 
-    def run(
-        self, training: TrainingSet, watch: Callable[[Visit | ScoredMoves], None] = lambda _: None
-    ) -> list[Visit]:
-        """The path, from the first model to the chosen one. `watch` sees all as it happens."""
+    @property
+    def criterion(self) -> str:
+        """Its name in R's tables."""
+        return "Cp" if self.kind == "lm" and self.scale else "AIC"
+
+    def run(self, training: TrainingSet, watch: Watcher = lambda *_: None) -> list[Visit]:
+        """The path, from the first model to the chosen one."""
         path = [self._visit(training, None, self.start, None)]
         if not np.isfinite(path[0].aic):
             raise FitError(_no_aic(training, path[0]))
-        watch(path[0])
+        watch(path, None)
         while len(path) <= self.steps and not path[-1].overshot:
-            if (move := self._best_move(training, path[-1], watch)) is None:
+            if (move := self._best_move(training, path, watch)) is None:
                 break
             path.append(self._visit(training, move, path[-1].model.after([move]), path[-1]))
-            watch(path[-1])
+            watch(path, None)
         return path
 
     def _visit(
@@ -107,10 +114,8 @@ class StepwiseSearch:
         aic = extracted_aic(self.kind, fitted.deviance, own, training.n, used, self.k, self.scale)
         return Visit(move, model, fitted, aic, last is not None and aic >= last.aic + _RISE)
 
-    def _best_move(
-        self, training: TrainingSet, at: Visit, watch: Callable[[ScoredMoves], None]
-    ) -> Move | None:
-        scored = None
+    def _best_move(self, training: TrainingSet, path: list[Visit], watch: Watcher) -> Move | None:
+        at, scored = path[-1], None
         if self.lower is not None and (terms := droppable(at.model.terms, self.lower)):
             scored = self._scored(training, at, False, terms)
             # A term that the others span goes first, whatever else could be gained.
@@ -121,7 +126,7 @@ class StepwiseSearch:
             scored = additions if scored is None else scored + additions
         if scored is None:
             return None
-        watch(scored)
+        watch(path, scored)
         return scored.moves[next(scored.ranking(training.n), 0)]
 
     def _scored(
@@ -149,7 +154,9 @@ class StepwiseSearch:
         changes = sign * (deviances[0] - deviances)
         return ScoredMoves([None, *moves], sign * (ranks - ranks[0]), changes, deviances, aic)
 
-    def _with_own_thetas(self, found: CandidateFits, at: Visit) -> tuple[FloatArray, IntArray, FloatArray]:
+    def _with_own_thetas(
+        self, found: CandidateFits, at: Visit
+    ) -> tuple[FloatArray, IntArray, FloatArray]:
         assert found.log_liks is not None
         own_log_lik = at.fitted.rank + 1 - at.fitted.aic / 2
         rise = self.k * (found.ranks - at.fitted.rank) - 2 * (found.log_liks - own_log_lik)

@@ -4,31 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 from rparity.display import counted
 from rparity.errors import InputError, InputTypeError, one_of, real_number, warn, whole_number
-from rparity.formula import ModelFrame, update_formula
+from rparity.formula import ModelFrame, parse_family, update_formula
 from rparity.formula.terms import Term, expand
 from rparity.inference.aic import aic_kind
 from rparity.inference.marginality import addable, droppable
+from rparity.inference.single_terms import Test
 from rparity.inference.submodels import require_glm
 from rparity.keywords import checks_keywords
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
-from rparity.models.glm.results import GLMFit
+from rparity.models.glm.results import GLMFit, LMFit
 from rparity.models.glm.specification import GLMSpecification
 from rparity.models.glm.theta import ThetaSpecification
 from rparity.progress import progress
+from rparity.selection.partialling import EXACT
 from rparity.selection.searching_model import specification_on
 from rparity.selection.stepwise.formulas import TermList
-from rparity.selection.stepwise.results import Stepwise, trace_text
+from rparity.selection.stepwise.results import Stepwise
 from rparity.selection.stepwise.search import ScoredMoves, StepwiseSearch, Visit
+from rparity.selection.stepwise.trace import (
+    model_text,
+    moves_text,
+    own_theta_tests,
+    single_term_tests,
+)
 from rparity.selection.stepwise.training import TrainingSet
 
 #: A formula, in which a dot stands for the first model's terms; or a fit, for its formula.
 Bound = str | GLMFit
-#: A deviance below this share of the response's sum of squares is rounding noise.
-_EXACT = 1e-24
 
 
 @checks_keywords
@@ -40,7 +46,8 @@ def step(
     k: float = 2,
     steps: int = 1000,
     scale: float = 0,
-    trace: bool = False,
+    trace: bool | None = None,
+    test: Test | None = None,
 ) -> Stepwise:
     """Choose terms by AIC, one at a time, as R's `step` and MASS's `stepAIC` do.
 
@@ -54,7 +61,8 @@ def step(
         theta again, as in `stepAIC`.
     scope
         The largest model, as a formula such as `"~ .^2"` or as a fit; or a dict with `"lower"`,
-        the terms that must stay, and `"upper"`. By default the largest model is `fit`.
+        the terms that must stay, and `"upper"`, or R's text of that list. By default the largest
+        model is `fit`.
     direction
         By default "backward" without a scope, and "both" with one.
     k
@@ -64,7 +72,10 @@ def step(
     scale
         A known dispersion, or 0 to estimate it. With one, a linear model is judged by Mallows' Cp.
     trace
-        Whether to print each model and the scores of its moves, as R does by default.
+        Whether to print each model and the scores of its moves, as R does by default. Here the
+        default is to print only if `test` is given.
+    test
+        A test of each move to print beside its score, as for `drop1`. It does not change the path.
 
     Returns
     -------
@@ -95,6 +106,9 @@ def step(
         raise InputError(f"k and scale must be 0 or more; got {k!r} and {scale!r}.")
     default = "backward" if scope is None else "both"
     way = one_of("direction", direction or default, ("both", "backward", "forward"))
+    if test is not None:
+        one_of("test", test, _tests_for(fit))
+    trace = test is not None if trace is None else trace
     lower, upper = _bounds(fit, scope)
     search = StepwiseSearch(
         TermList.of(fit._frame.terms),
@@ -109,18 +123,39 @@ def step(
     training = TrainingSet(frame, _specification(fit, frame))
     with progress(None, "step") as advance, fit._solver.threads():
 
-        def watch(event: Visit | ScoredMoves) -> None:
-            advance(isinstance(event, Visit))
-            if trace:
-                print(trace_text(event, search, training, fit.formula), flush=True)
+        def watch(path: list[Visit], scored: ScoredMoves | None) -> None:
+            advance(scored is None)
+            if not trace:
+                return
+            if scored is None:
+                print(model_text(path[-1], fit), flush=True)
+                return
+            if test is None or test == "none":
+                tests = None
+            elif isinstance(fit, NegativeBinomialFit):
+                tests = own_theta_tests(scored, search.k)
+            else:
+                tests = single_term_tests(scored, search, _last_fit(fit, path, frame)[0], test)
+            print(moves_text(scored, search, path[-1], frame.n, tests), flush=True)
 
         path = replace(search, scores_all=bool(trace)).run(training, watch)
     for message, count in training.warnings.items():
         warn(f"step: {message} (in {counted(count, 'fit')})")
-    best_fit = _chosen_fit(fit, path, frame)
-    if fit.family.is_linear and best_fit.deviance <= _EXACT * (fit.prior_weights @ fit.y**2):
+    best_fit, lost_rows = _last_fit(fit, path, frame)
+    if lost_rows:
+        warn(
+            "step: some variables in the scope have missing values, so every model is fitted to "
+            f"the {frame.n:,} rows that are complete for all of them."
+        )
+    if fit.family.is_linear and best_fit.deviance <= EXACT * (fit.prior_weights @ fit.y**2):
         warn("step: the chosen model fits exactly, so rounding noise decided among such models.")
     return Stepwise(best_fit, path, search, frame, training.specification)
+
+
+def _tests_for(fit: GLMFit) -> list[str]:
+    if isinstance(fit, NegativeBinomialFit):
+        return ["Chisq", "LRT", "none"]
+    return [name for name in get_args(Test) if name != "Rao" or not isinstance(fit, LMFit)]
 
 
 def _bounds(
@@ -129,6 +164,11 @@ def _bounds(
     own = fit._frame.terms.terms
     if scope is None:
         return (), own
+    if isinstance(scope, str) and scope.lstrip().startswith("list("):
+        _, unnamed, named = parse_family(scope)
+        if unnamed:
+            raise InputError(f"scope must name its formulas, lower or upper; got {scope!r}.")
+        scope = {name: str(text) for name, text in named.items()}
     given = scope if isinstance(scope, Mapping) else {"upper": scope}
     found = {
         one_of("A key of scope", name, ("lower", "upper")): _terms_of(bound, fit)
@@ -168,8 +208,8 @@ def _specification(fit: GLMFit, frame: ModelFrame) -> GLMSpecification:
     return ThetaSpecification(**vars(own)) if isinstance(fit, NegativeBinomialFit) else own
 
 
-def _chosen_fit(fit: GLMFit, path: list[Visit], frame: ModelFrame) -> GLMFit:
-    """The fit that the user's call gives for the chosen formula, on the rows of the search."""
+def _last_fit(fit: GLMFit, path: list[Visit], frame: ModelFrame) -> tuple[GLMFit, bool]:
+    """The user's call with the last formula, and whether it had to be held to the search's rows."""
     last, arguments = path[-1].model, fit._call.arguments
     formula, changes = last.formula(fit._frame.terms), dict[str, object]()
     if len(path) > 1:
@@ -183,12 +223,8 @@ def _chosen_fit(fit: GLMFit, path: list[Visit], frame: ModelFrame) -> GLMFit:
     if frame.n == fit.n:
         chosen = fit.update(formula, **changes) if len(path) > 1 else fit
         if chosen.n == fit.n:
-            return chosen
-    warn(
-        f"step: some variables in the scope have missing values, so every model is fitted to the "
-        f"{frame.n:,} rows that are complete for all of them."
-    )
-    return fit.update(formula, **changes, subset=frame.rows)
+            return chosen, False
+    return fit.update(formula, **changes, subset=frame.rows), True
 
 
 def _bare(variable: str) -> str:

@@ -22,11 +22,11 @@ from rparity.models.glm.response import CodedResponse
 from rparity.models.glm.specification import GLMSpecification
 from rparity.selection.stepwise.formulas import Move, TermList
 from rparity.selection.stepwise.neighbours import (
+    CandidateFits,
     Columns,
-    VisitedFit,
     IteratedNeighbours,
     LeastSquaresNeighbours,
-    CandidateFits,
+    VisitedFit,
 )
 
 #: A scope with more columns or numbers than this, such as all three-way interactions, is never
@@ -88,7 +88,9 @@ class TrainingSet:
             return fits.adding(columns, groups, design.columns(widest.terms))
         return fits.dropping(columns, groups)
 
-    def estimating_theta(self, models: Sequence[TermList], init_theta: float | None) -> CandidateFits:
+    def estimating_theta(
+        self, models: Sequence[TermList], init_theta: float | None
+    ) -> CandidateFits:
         """As MASS's `stepAIC` for `glm.nb`: each formula is fitted afresh, in its own coding."""
         together, parts = all(map(self._has_scope_coding, models)), []
         for some in [models] if together else [[model] for model in models]:

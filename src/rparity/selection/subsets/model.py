@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +13,8 @@ from rparity.arrays import FloatArray, IntArray
 from rparity.data.splits import Splits
 from rparity.errors import FitError
 from rparity.formula import ModelFrame
-from rparity.models.contract import Model, SplitPredictions, Wanted
+from rparity.models.contract import Likelihood, Model, SplitPredictions, Wanted
+from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.models.glm.specification import GLMSpecification
 from rparity.selection.searching_model import Choice, SearchingModel
 from rparity.selection.subsets.search import BestSubsets, SubsetFit, SubsetSearch
@@ -30,9 +31,13 @@ class SubsetProblem:
     search: SubsetSearch
     force_in: frozenset[str]
     force_out: frozenset[str]
+    #: The names of the columns of x, if it was given in place of a formula.
+    x_names: tuple[str, ...] | None = None
 
     def names(self, frame: ModelFrame) -> tuple[str, ...]:
         """A training set's `cut` relabels its columns, so where they correspond they keep ours."""
+        if self.x_names is not None:
+            return ("(Intercept)",) * self.search.intercept + self.x_names
         corresponds = frame is self.frame or np.array_equal(frame.assign, self.frame.assign)
         return (self.frame if corresponds else frame).column_names[self._skipped :]
 
@@ -60,6 +65,12 @@ class SubsetProblem:
         """A fit's predictions for a matrix with all the frame's columns."""
         means = x[:, fit.columns + self._skipped] @ fit.coefficients
         return means if offset is None else means + offset
+
+    def likelihood(self, fit: SubsetFit) -> Likelihood:
+        """That of a linear model with these columns."""
+        solver = self.specification.solver(self.frame)
+        solver = replace(solver, x=solver.x[:, fit.columns + self._skipped])
+        return GLMStatistics(self.specification, solver)._likelihood
 
     def choices(
         self, frame: ModelFrame, y: FloatArray, rows: IntArray | slice, sizes: Sequence[int]

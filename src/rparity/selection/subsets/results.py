@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, InputTypeError, one_of, whole_number
 from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Assessable, Model
+from rparity.models.contract import Assessable, Likelihood, Model
 from rparity.selection.searching_model import specification_on
+from rparity.selection.subsets.matrix_input import Matrix, named_columns
 from rparity.selection.subsets.model import SubsetModel, SubsetProblem
 from rparity.selection.subsets.search import BestSubsets, SubsetFit
 from rparity.typing import Data
@@ -52,7 +53,7 @@ class Subsets(Printable, Assessable):
         # leaps counts every column that is not forced out, even a dependent one.
         df = n - int((problem.forced(problem.frame) <= 0).sum())
         df = df if df > 0 else n - len(self._names) + len(found.dependent)
-        variance = found.full_rss / df if df > 0 else np.nan
+        variance = found.full_rss / df if df > 0 and found.full_rss else np.nan
         columns = {
             "rsq": 1 - unexplained,
             "rss": rss,
@@ -80,14 +81,20 @@ class Subsets(Printable, Assessable):
         return pd.DataFrame(matrix, own, own).loc[names, names]
 
     @checks_keywords
-    def predict(self, newdata: Data | None, size: int, *, place: int = 1) -> FloatArray:
+    def predict(
+        self, newdata: Data | Matrix | None = None, size: int | None = None, *, place: int = 1
+    ) -> FloatArray:
         """Predict new rows, or for None the rows used, from the best subset of this size.
 
-        The rows need every variable of the formula. One with a missing value gets NaN.
+        The rows need every variable of the formula, or every column of x. One with a missing value
+        gets NaN.
         """
         frame, fit = self._problem.frame, self._fit(size, place)
-        rows = (frame.matrix, frame.offset) if newdata is None else frame.new_matrix(newdata)
-        return self._problem.means(fit, *rows)
+        if newdata is None:
+            return self._problem.means(fit, frame.matrix, frame.offset)
+        if self._problem.x_names is not None:
+            newdata = named_columns("newdata", newdata, self._problem.x_names)
+        return self._problem.means(fit, *frame.new_matrix(cast(Data, newdata)))
 
     def of_size(self, size: int) -> BestSubset:
         """The model "the best subset of this size", which `assess`, `tune` and `compare` take.
@@ -111,6 +118,14 @@ class Subsets(Printable, Assessable):
         values = self.table[name].to_numpy()
         order = np.argsort(values if name in ("bic", "cp") else -values, kind="stable")
         return subset_grid(self.which.iloc[order], values[order], _CRITERIA[name], ax)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            # R users will look for `summary(fit)$bic`.
+            is_summary = name in ("summary", "outmat", "rss", *_CRITERIA)
+            hint = " R's summary is .which and the columns of .table." * is_summary
+            raise AttributeError(f"The result of regsubsets has no attribute {name!r}.{hint}")
 
     def __str__(self) -> str:
         frame, table, which = self._problem.frame, self.table, self.which
@@ -140,8 +155,10 @@ class Subsets(Printable, Assessable):
         specification = specification_on(frame, problem.specification)
         return replace(problem, frame=frame, specification=specification)
 
-    def _fit(self, size: int, place: int) -> SubsetFit:
+    def _fit(self, size: int | None, place: int) -> SubsetFit:
         by_size = self._found.by_size
+        if size is None:
+            raise InputTypeError("Give the size of the subset, as in predict(newdata, 3).")
         if (fits := by_size.get(whole_number("size", size))) is None:
             raise InputError(
                 f"size must be from {min(by_size)} to {max(by_size)}, the sizes that were "
@@ -197,7 +214,7 @@ class BestSubset(Printable, Assessable):
         return self._subsets.coefficients(self.size)
 
     @checks_keywords
-    def predict(self, newdata: Data | None = None) -> FloatArray:
+    def predict(self, newdata: Data | Matrix | None = None) -> FloatArray:
         """Its predictions for new rows, or for the rows used."""
         return self._subsets.predict(newdata, self.size)
 
@@ -209,6 +226,10 @@ class BestSubset(Printable, Assessable):
         )
         cells = [(f"  {name}", number(value)) for name, value in self.coefficients.items()]
         return f"{heading}\n{aligned(cells)}"
+
+    @property
+    def _likelihood(self) -> Likelihood:
+        return self._subsets._problem.likelihood(self._subsets._fit(self.size, 1))
 
     @cached_property
     def _model(self) -> SubsetModel:

@@ -11,7 +11,7 @@ import numpy as np
 from rparity.arrays import FloatArray, IntArray
 from rparity.errors import FitError, InputError
 from rparity.models.glm.least_squares import drop_aliased, triangle_of
-from rparity.selection.partialling import scaled_triangle
+from rparity.selection.partialling import EXACT, scaled_triangle
 from rparity.selection.subsets import greedy
 from rparity.selection.subsets.branch_and_bound import exhaustive
 from rparity.selection.subsets.greedy import TOLERANCE, Ranking
@@ -56,7 +56,7 @@ class BestSubsets:
     by_size: dict[int, list[SubsetFit]]
     #: The columns that earlier ones span.
     dependent: IntArray
-    #: Of the fit to every column, even those forced out, and of the fit to none.
+    #: Of the fit to every column, even those forced out, and of the fit to none; 0 if exact.
     full_rss: float
     null_rss: float
 
@@ -108,8 +108,10 @@ class SubsetSearch:
         subsets = [[*order[:fixed], *(free[j] for j in each)] for of in ranking for each in of]
         for fit in list(_fits(whole, lengths, subsets[::-1]))[::-1]:
             by_size.setdefault(len(fit.columns) - self.intercept, []).append(fit)
-        full, null = reduced[len(kept) :, -1], whole[int(self.intercept) :, -1]
-        return BestSubsets(by_size, dependent, float(full @ full), float(null @ null))
+        left = reduced[len(kept) :, -1], whole[int(self.intercept) :, -1]
+        noise = EXACT * (whole[:, -1] @ whole[:, -1])
+        full, null = (rss if (rss := float(each @ each)) > noise else 0.0 for each in left)
+        return BestSubsets(by_size, dependent, full, null)
 
     def _check_size(self, p: int, largest: int) -> None:
         advice = 'Lower nvmax, or use method="forward", "backward" or "seqrep".'
