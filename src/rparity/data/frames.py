@@ -33,8 +33,8 @@ Column = AnyArray | Factor
 CONTRASTS = "r_contrasts"
 
 #: Making a Series for each column can cost a quarter of a small fit, and more than copying a whole
-#: frame of this many values. So once a few columns have been read, the rest are read together.
-_FEW_COLUMNS, _SMALL_FRAME, _DOUBLE = 2, 1 << 16, np.dtype(np.float64)
+#: frame of this many values. So the columns of such a frame are read together.
+_MANY_COLUMNS, _SMALL_FRAME, _DOUBLE = 8, 1 << 16, np.dtype(np.float64)
 
 _TIMES = ("date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 
@@ -124,7 +124,7 @@ class Table:
                 return [values] * self.n
             is_series = is_polars(values, "Series")
             return _from_polars(values) if is_series else plain_arrow(unmasked(values))
-        if len(self.read) >= _FEW_COLUMNS and self._doubles is not None:
+        if self._doubles is not None:
             return self._doubles[position]
         column = self._data[self._labels[position]]
         return column.values if isinstance(column.dtype, np.dtype) else plain_arrow(column.array)
@@ -132,7 +132,7 @@ class Table:
     @cached_property
     def _doubles(self) -> AnyArray | None:
         """The columns of a small pandas frame of doubles alone, without a Series for each."""
-        pays = len(self.names) >= 3 * _FEW_COLUMNS and self.n * len(self.names) <= _SMALL_FRAME
+        pays = len(self.names) >= _MANY_COLUMNS and self.n * len(self.names) <= _SMALL_FRAME
         if pays and all(dtype is _DOUBLE for dtype in self._data.dtypes.tolist()):
             return np.asarray(self._data.to_numpy().T)
         return None
