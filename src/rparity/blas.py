@@ -1,19 +1,22 @@
 """Keeping BLAS to one thread, so that its sums have one order and `threads` has the cores."""
 
-from __future__ import annotations
-
 import os
 import sys
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from rparity.arrays import AnyArray
+import numpy as np
+
+from rparity.arrays import AnyArray
 
 #: OpenBLAS shares out a product with a vector from about 10,000 numbers on.
 _SHORT = 9000
+#: NumPy releases the GIL for results of more numbers than this.
+_GIL_KEPT = 500
+#: A product of fewer multiplications is over before another thread could wake.
+_BRIEF = 200_000
 
 
 class _OneThread:
@@ -74,6 +77,22 @@ def dot(left: AnyArray, right: AnyArray) -> Any:
     """`left @ right` for a sum over rows, with the same bits whatever BLAS's threads."""
     with one_thread_for(max(left.size, right.size)):
         return left @ right
+
+
+def row_products(left: AnyArray, right: AnyArray) -> AnyArray:
+    """`left @ right`, of matrices or stacks of them, in a way that lets other threads run.
+
+    NumPy keeps the GIL for a small result, however long its sums are. So the sums are cut into a
+    stack of shorter ones, with enough results among them.
+    """
+    *stack, m, n = left.shape
+    q = right.shape[-1]
+    if left.size * q < _BRIEF or (parts := _GIL_KEPT // (left.size // n * q) + 1) == 1:
+        return np.asarray(left @ right)
+    even = n - n % parts
+    lefts = left[..., :even].reshape(*stack, m, parts, n // parts).swapaxes(-2, -3)
+    rights = right[..., :even, :].reshape(*stack, parts, n // parts, q)
+    return np.asarray((lefts @ rights).sum(axis=-3) + left[..., even:] @ right[..., even:, :])
 
 
 @cache

@@ -13,6 +13,7 @@ import numpy as np
 
 from rparity import threads
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks_of
+from rparity.blas import row_products
 from rparity.models.glm.irls import GLMControl, IRLSResult, StoppingRule
 from rparity.models.glm.irls_batch import GLMObservations
 
@@ -61,11 +62,15 @@ class PilotFit:
 
         def gradient_on(stretch: slice) -> FloatArray:
             gradient = np.zeros((fits, p))
-            for rows in chunks_of(stretch, 2048):
+            for rows in chunks_of(stretch, 4096):
                 if fits < p:
-                    gradient += (counts[:, rows] * self.slopes[rows]) @ self.columns[rows]
+                    gradient += row_products(
+                        counts[:, rows] * self.slopes[rows], self.columns[rows]
+                    )
                 else:
-                    gradient += counts[:, rows] @ (self.columns[rows] * self.slopes[rows, None])
+                    gradient += row_products(
+                        counts[:, rows], self.columns[rows] * self.slopes[rows, None]
+                    )
             return gradient
 
         gradient = threads.total(gradient_on, threads.stretches(n, p + fits))

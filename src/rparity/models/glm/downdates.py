@@ -11,6 +11,7 @@ import numpy as np
 
 from rparity import threads
 from rparity.arrays import BoolArray, FloatArray, chunks, chunks_of
+from rparity.blas import row_products
 from rparity.data.splits import Splits
 from rparity.models.glm.irls_steps import GramSteps
 from rparity.models.glm.least_squares import (
@@ -129,9 +130,9 @@ class Downdater:
                 weighted = columns.mT
             else:
                 weighted = columns.mT * (real * self.weights[rows])[:, None, :]
-            scores = (weighted @ self.residuals.take(rows)[..., None])[..., 0]
+            scores = row_products(weighted, self.residuals.take(rows)[..., None])[..., 0]
             changes, trusted = solve_grams(
-                self.basis.gram - weighted @ columns, -scores, self._floor
+                self.basis.gram - row_products(weighted, columns), -scores, self._floor
             )
             trusted &= 1 - np.vecdot(self.shares.take(rows), real) > _LEAST_OF_THE_RESPONSE
             updates.coefficients[part], updates.trusted[part] = changes, trusted

@@ -13,10 +13,12 @@ from rparity import threads
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks_of
 from rparity.models.glm.family import Family
 from rparity.models.glm.irls_steps import IRLSSteps
-from rparity.models.glm.least_squares import TILE_ELEMENTS, product_cost
+from rparity.models.glm.least_squares import product_cost
 
 #: About how many nanoseconds a row of a fit takes, apart from its products with the columns.
 _ROW_COST = 6
+#: Fits x rows in a tile. With fewer, a NumPy call is so brief that threads queue for the GIL.
+_TILE_ELEMENTS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,7 @@ class FitBatch:
 
     def tiles(self, fits: int, stretch: slice) -> Iterator[slice]:
         """The tiles of a stretch of rows in which to evaluate this many fits."""
-        return chunks_of(stretch, max(128, TILE_ELEMENTS // fits))
+        return chunks_of(stretch, max(128, _TILE_ELEMENTS // fits))
 
     def predictor(
         self,
@@ -131,7 +133,7 @@ class FitBatch:
         of_stretch = partial(self._state_on, steps, fits, coefficients, deviance, sums)
         if steps.keeps_rows:
             return of_stretch(slice(0, n))
-        most = min(self.most_threads, threads.room_for(4 * size * p * p + 16 * TILE_ELEMENTS))
+        most = min(self.most_threads, threads.room_for(4 * size * p * p + 8 * _TILE_ELEMENTS))
         return threads.total(of_stretch, self.stretches(size, p * sums), most)
 
     def _state_on(

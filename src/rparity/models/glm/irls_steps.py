@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
+from rparity.blas import row_products
 from rparity.models.glm.least_squares import TILE_ELEMENTS, solve_grams, solve_triangle, triangle_of
 from rparity.threads import cached_property
 
@@ -71,24 +72,24 @@ class GramSteps:
     def add(self, sums: FloatArray, rows: slice, weights: FloatArray, scores: FloatArray) -> None:
         tile = self.columns[rows].T
         p, size = tile.shape
-        sums[:, :p] += scores @ tile.T
+        sums[:, :p] += row_products(scores, tile.T)
         weights = weights.astype(self.precision, copy=False)
         if 3 * len(sums) < p + 1:
             # So few fits would not repay the products of all pairs of columns.
             left, right, _ = _pair_indices(p)
             grams, roots = np.zeros((len(sums), p, p)), np.sqrt(weights)
-            for part in chunks(size, max(1024, TILE_ELEMENTS // p)):
+            for part in chunks(size, max(1024, 2 * TILE_ELEMENTS // p)):
                 columns = tile[:, part].astype(self.precision, copy=False)
                 for gram, of_fit in zip(grams, roots[:, part], strict=True):
                     scaled = columns * of_fit
-                    gram += scaled @ scaled.T
+                    gram += row_products(scaled, scaled.T)
             sums[:, p:] += grams[:, left, right]
         elif len(self.columns) * sums.shape[1] <= _KEPT_PRODUCTS:
-            sums[:, p:] += (self._products[:, rows] @ weights.T).T
+            sums[:, p:] += row_products(self._products[:, rows], weights.T).T
         else:
             for part in chunks(size, max(128, 16 * TILE_ELEMENTS // sums.shape[1])):
-                products = _pair_products(tile[:, part].astype(self.precision, order="C"))
-                sums[:, p:] += (products @ weights[:, part].T).T
+                products = _pair_products(tile[:, part], self.precision)
+                sums[:, p:] += row_products(products, weights[:, part].T).T
 
     def solve(self, sums: FloatArray, current: FloatArray, fits: IntArray) -> IRLSStep:
         p = self.columns.shape[1]
@@ -108,7 +109,7 @@ class GramSteps:
 
     @cached_property
     def _products(self) -> AnyArray:
-        return _pair_products(self.columns.T.astype(self.precision, order="C", copy=False))
+        return _pair_products(self.columns.T, self.precision)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,20 +143,24 @@ class QRSteps:
         return IRLSStep(coefficients, trusted, aliased=aliased)
 
 
-def _pair_products(columns: AnyArray) -> AnyArray:
-    """The products of each pair of rows of a p x m array: one matrix product gives all Grams."""
-    p, start = len(columns), 0
-    products = np.empty((p * (p + 1) // 2, columns.shape[1]), columns.dtype)
-    for i in range(p):
-        np.multiply(columns[i:], columns[i], out=products[start : start + p - i])
-        start += p - i
-    return products
+def _pair_products(columns: AnyArray, precision: type[np.floating[Any]]) -> AnyArray:
+    """The products of each pair of rows of a p x m array: one matrix product gives all Grams.
+
+    Each row is paired with itself and the p // 2 that follow it in a ring, which takes one call.
+    """
+    p, m = columns.shape
+    ring = np.concatenate([columns, columns[: p // 2]], out=np.empty((p + p // 2, m), precision))
+    shifted = np.ndarray((p // 2 + 1, p, m), precision, ring, 0, (ring.strides[0], *ring.strides))
+    products = np.multiply(shifted, ring[:p], order="C")
+    # If p is even, the last shift meets each of its pairs twice.
+    return np.asarray(products.reshape(len(products) * p, m)[: p * (p + 1) // 2])
 
 
 @cache
 def _pair_indices(p: int) -> tuple[IntArray, IntArray, IntArray]:
     """The two members of each pair, and each cell's pair."""
-    left, right = np.triu_indices(p)
+    shift, left = np.divmod(np.arange(p * (p + 1) // 2), max(p, 1))
+    right = (left + shift) % max(p, 1)
     pair_of_cell = np.empty((p, p), dtype=np.intp)
     pair_of_cell[left, right] = pair_of_cell[right, left] = np.arange(len(left))
     return left, right, pair_of_cell

@@ -9,7 +9,7 @@ import numpy as np
 
 from rparity import threads
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks, chunks_of
-from rparity.blas import one_thread_for
+from rparity.blas import one_thread_for, row_products
 
 #: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
 LM_TOLERANCE = 1e-7
@@ -50,9 +50,9 @@ def gram_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
 
     def of_stretch(stretch: slice) -> FloatArray:
         gram = np.zeros((p, p))
-        for rows in chunks_of(stretch, 4096):
+        for rows in chunks_of(stretch, max(4096, 8 * TILE_ELEMENTS // max(p, 1))):
             tile = weighted(x, weights, rows)
-            gram += tile.T @ tile
+            gram += row_products(tile.T, tile)
         return gram
 
     return threads.total(of_stretch, stretches_of(x), threads.room_for(p * (2 * p + 4096)))
@@ -73,7 +73,7 @@ def _product(x: FloatArray, square: FloatArray, order: Literal["C", "F"]) -> Flo
     result = np.empty(x.shape, order=order)
 
     def fill(stretch: slice) -> None:
-        for rows in chunks_of(stretch, max(1024, TILE_ELEMENTS // max(len(square), 1))):
+        for rows in chunks_of(stretch, max(1024, 4 * TILE_ELEMENTS // max(len(square), 1))):
             np.matmul(x[rows], square, out=result[rows])
 
     threads.for_each(fill, stretches_of(x))
@@ -182,7 +182,10 @@ class OrthonormalBasis:
     def project(self, values: FloatArray, weights: FloatArray | None) -> FloatArray:
         """The least-squares coefficients of `values` (n, or draws x n)."""
         values, columns = values if weights is None else values * weights, self.columns
-        totals = threads.total(lambda rows: values[..., rows] @ columns[rows], self._passes(values))
+        each = np.atleast_2d(values)
+        totals = threads.total(
+            lambda rows: row_products(each[:, rows], columns[rows]), self._passes(values)
+        ).reshape(*values.shape[:-1], columns.shape[1])
         return np.asarray(np.linalg.solve(self.gram, totals.T).T, float)
 
     def combine(self, coefficients: FloatArray) -> FloatArray:

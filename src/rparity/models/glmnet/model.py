@@ -20,6 +20,8 @@ from rparity.user_code import blaming
 
 # A block has about this many cells of x over all its splits: a few milliseconds of work.
 _BLOCK_CELLS = 200_000
+# By timing, a cell of the other families takes about this many times as long.
+_NEWTON_COST = 12
 
 
 def inverse_link(family: str, link: FloatArray) -> FloatArray:
@@ -52,7 +54,9 @@ class PathModel(Model):
 
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         by_memory = BLOCK_ELEMENTS // (self.n * len(self.s))
-        return max(1, min(by_memory, _BLOCK_CELLS // self.data.solver.x.size))
+        solver = self.data.solver
+        cells = solver.x.size * (1 if solver.options.family == "gaussian" else _NEWTON_COST)
+        return max(1, min(by_memory, _BLOCK_CELLS // cells))
 
     def blocks_at_once(self) -> int:
         frame = self.data.frame

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray, chunks
+from rparity.blas import row_products
 from rparity.compiled import kernel
 from rparity.models.glmnet.descent import dot
 
@@ -108,5 +109,5 @@ def _products(x: FloatArray, y: FloatArray, weights: FloatArray, origin: FloatAr
         tile[:, p], tile[:, -1] = y[part] - origin[p], 1.0
         if weighted:
             tile *= np.sqrt(weights[part, None])
-        products += tile.T @ tile
+        products += row_products(tile.T, tile)
     return products
