@@ -123,9 +123,10 @@ class Splits:
     def counts(self) -> FloatArray:
         """How many times each row trains in each split: an array of splits x rows."""
         if self.train_rows is not None:
-            return np.array(
-                [np.bincount(rows, minlength=self.n) for rows in self.train_rows], float
-            )
+            counts = np.empty((len(self), self.n))
+            for j, rows in enumerate(self.train_rows):
+                counts[j] = np.bincount(rows, minlength=self.n)
+            return counts
         counts = np.ones((len(self), self.n))
         counts[self.test_owners, self.test_rows] = 0.0
         return counts

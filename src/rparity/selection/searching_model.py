@@ -61,7 +61,12 @@ class SearchingModel(Model):
         # Learning a term again may call a function that the user registered.
         if self.frame.learns_from_rows or self.specification.family.is_users:
             return 0
-        return room_for(4 * self.n * len(self.frame.column_names))
+        return room_for(4 * self.n * len(self.frame.column_names)) if self._is_heavy else 0
+
+    @property
+    def _is_heavy(self) -> bool:
+        """Whether a search spends its time outside Python. If not, threads only slow it."""
+        return self.n * len(self.frame.column_names) >= _BLOCK_ELEMENTS
 
     def learned_by(self, split: Splits, wanted: Wanted) -> tuple[ModelFrame, GLMSpecification]:
         """All rows under what the split's training rows learn, such as a spline's knots."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,8 @@ _CHOLESKY_CONDITION = 1e5
 _ORTHONORMAL_CONDITION = 20
 #: Rows are taken in tiles of about this many numbers, which stay in the processor's cache.
 TILE_ELEMENTS = 1 << 15
+#: From this many columns on, a general solve takes milliseconds.
+_WIDE = 300
 #: Small enough to be no length, and large enough to survive a product with any tolerance.
 _TINY = 1e-290
 
@@ -28,15 +31,24 @@ def triangle_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
     from scipy.linalg.lapack import dgeqrf
 
     n, p = x.shape
-    triangle = np.zeros((0, p))
+
+    def extended(triangle: FloatArray, tile: FloatArray) -> FloatArray:
+        tile = np.concatenate([triangle, tile]) if len(triangle) else tile
+        triangle = dgeqrf(tile, lwork=64 * p)[0][:p]
+        return triangle * (np.arange(len(triangle))[:, None] <= np.arange(p))
+
+    def of_stretch(stretch: slice) -> FloatArray:
+        tiles = chunks_of(stretch, max(4 * p, TILE_ELEMENTS // max(p, 1)))
+        return reduce(extended, (weighted(x, weights, rows) for rows in tiles), np.zeros((0, p)))
+
+    stretches = threads.stretches(n if p else 0, 2 * product_cost(p), shortest=16 * p)
     # SciPy has a BLAS of its own, which may have been loaded since the caller set the limit.
     with one_thread_for(x.size):
-        for rows in chunks(n if p else 0, max(4 * p, TILE_ELEMENTS // max(p, 1))):
-            tile = weighted(x, weights, rows)
-            tile = np.concatenate([triangle, tile]) if len(triangle) else tile
-            triangle = dgeqrf(tile, lwork=64 * p)[0][:p]
-            triangle = triangle * (np.arange(len(triangle))[:, None] <= np.arange(p))
-    return triangle
+        if len(stretches) == 1:
+            return of_stretch(stretches[0])
+        return reduce(
+            extended, list(threads.spread(of_stretch, stretches, threads.room_for(16 * p * p)))
+        )
 
 
 def weighted(x: FloatArray, weights: FloatArray | None, rows: slice) -> FloatArray:
@@ -55,7 +67,8 @@ def gram_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
             gram += row_products(tile.T, tile)
         return gram
 
-    return threads.total(of_stretch, stretches_of(x), threads.room_for(p * (2 * p + 4096)))
+    own = p * (2 * p + (0 if weights is None else 4096))
+    return threads.total(of_stretch, stretches_of(x), threads.room_for(own))
 
 
 def product_cost(p: int) -> float:
@@ -176,7 +189,7 @@ class OrthonormalBasis:
     def design_coefficients(self, coefficients: FloatArray, p: int) -> FloatArray:
         """The same fit, or fits, in the design's p columns; NaN where aliased."""
         in_design = np.full((*coefficients.shape[:-1], p), np.nan)
-        in_design[..., self.kept] = np.linalg.solve(self.triangle, coefficients.T).T
+        in_design[..., self.kept] = _solve_upper(self.triangle, coefficients.T).T
         return in_design
 
     def project(self, values: FloatArray, weights: FloatArray | None) -> FloatArray:
@@ -226,6 +239,16 @@ def _independence_of_aliased(triangle: FloatArray, kept: IntArray) -> float:
     return float(np.linalg.norm(left / lengths, axis=0).max())
 
 
+def _solve_upper(triangle: FloatArray, right: FloatArray) -> FloatArray:
+    """NumPy factorises even a triangle, which for a narrow one beats loading SciPy's LAPACK."""
+    if len(triangle) < _WIDE:
+        return np.asarray(np.linalg.solve(triangle, right), float)
+    from scipy.linalg import solve_triangular
+
+    with one_thread_for(triangle.size):
+        return np.asarray(solve_triangular(triangle, right, check_finite=False))
+
+
 def _cholesky_factors(gram: FloatArray) -> tuple[FloatArray, FloatArray, float] | None:
     """The triangle of a Gram matrix, its inverse and its condition, if that is good enough."""
     lengths = np.sqrt(gram.diagonal())
@@ -236,7 +259,7 @@ def _cholesky_factors(gram: FloatArray) -> tuple[FloatArray, FloatArray, float] 
         triangle = np.linalg.cholesky(gram / lengths / lengths[:, None]).T
     except np.linalg.LinAlgError:
         return None
-    inverse = np.linalg.inv(triangle)
+    inverse = _solve_upper(triangle, np.eye(len(triangle)))
     if not (condition := float(np.linalg.norm(inverse))) < _CHOLESKY_CONDITION:
         return None
     return triangle * lengths, inverse / lengths[:, None], condition

@@ -29,6 +29,8 @@ SINGULAR = (
 )
 #: The rows, over all splits of a block, that are refitted one split at a time in about a second.
 _REFITTED_ROWS = 1 << 17
+#: By timing, a refit of fewer rows spends too much of its time in Python to gain from threads.
+_THREADED_ROWS = 15_000
 #: By timing, a batch beats plain refits from this many sets on, and up to so many distinct x.
 _FEWEST_SETS, _MOST_DISTINCT, _MOST_DISTINCT_DIRECT = 4, 2500, 300
 #: Sets share more neighbourhoods where x has few values, so a batch has this many sets x values.
@@ -104,7 +106,10 @@ class LoessModel(Model):
         return max(1, (BLOCK_ELEMENTS if batched else _REFITTED_ROWS) // self.n)
 
     def blocks_at_once(self) -> int:
-        return 0 if self.frame.learns_from_rows else room_for(16 * self.x.size)
+        # Learning a term again may call a function that the user registered.
+        if self.n < _THREADED_ROWS or self.frame.learns_from_rows:
+            return 0
+        return room_for(8 * self.x.size)
 
     def shares_work_with(self, other: Model) -> bool:
         return (

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any, TypeVar
 
@@ -28,6 +27,7 @@ from rparity.selection.stepwise.neighbours import (
     LeastSquaresNeighbours,
     VisitedFit,
 )
+from rparity.threads import cached_property
 
 #: A scope with more columns or numbers than this, such as all three-way interactions, is never
 #: built whole. Each step then builds the few terms that it can reach.

@@ -21,6 +21,9 @@ from rparity.selection.subsets.search import BestSubsets, SubsetFit, SubsetSearc
 
 _TOO_FEW = "the training rows have too few independent columns for this size, so all were used"
 
+#: From about this many columns on, branch and bound takes over a millisecond.
+_LONG_SEARCH = 30
+
 
 @dataclass(frozen=True, eq=False)
 class SubsetProblem:
@@ -110,6 +113,11 @@ class SubsetModel(SearchingModel):
     @property
     def complexity(self) -> float:
         return self.size + self.problem.search.intercept
+
+    @property
+    def _is_heavy(self) -> bool:
+        is_exhaustive = self.problem.search.method == "exhaustive"
+        return super()._is_heavy or (is_exhaustive and len(self.choices) >= _LONG_SEARCH)
 
     def fit_responses(self, responses: FloatArray) -> FloatArray:
         found = (self.problem.choices(self.frame, y, slice(None), [self.size]) for y in responses)
