@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import rparity as rp
 from rparity import threads
-from rparity.blas import one_thread
+from rparity.blas import one_thread, row_products
 
 MAIN = threading.main_thread()
 
@@ -84,6 +84,8 @@ def penalised():
 JOBS = {
     "lm": lambda: fitted(rp.lm("y ~ .", regression(70_000, 20))),
     "glm": lambda: fitted(logistic(70_000, 20)),
+    "aliased": lambda: fitted(rp.lm("y ~ . + I(x0 + x1)", regression(40_000, 20))),
+    "boot of an lm": lambda: [rp.boot(rp.lm("y ~ .", regression(20_000, 5)), r=30, seed=1).t],
     "wide": lambda: cross_validated("y ~ .", regression(1200, 520), k=3),
     "downdates": lambda: cross_validated("y ~ . + poly(x0, 3) - x0", regression(70_000, 20), k=10),
     "tiles": lambda: cross_validated("y ~ .", regression(30_000, 8, True), family="binomial", k=10),
@@ -91,7 +93,7 @@ JOBS = {
     "boot": lambda: [rp.boot(logistic(3000, 2), r=150, seed=1).t],
     "glm_nb": lambda: assessed(rp.glm_nb("y ~ .", counts())),
     "cv_glmnet": penalised,
-    "step": lambda: assessed(rp.step(logistic(12_000, 8))),
+    "step": lambda: assessed(rp.step(logistic(24_000, 8))),
     "regsubsets": lambda: assessed(rp.regsubsets("y ~ .", regression(12_000, 16)).of_size(3)),
     "loess": lambda: assessed(rp.loess("y ~ x0", regression(70_000, 1))),
 }
@@ -109,6 +111,32 @@ def test_the_bits_do_not_depend_on_the_threads(job, cores):
         cores.clear()
         assert bits(limit) == alone
         assert cores
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson", "Gamma(log)", "Gamma(identity)"])
+@pytest.mark.parametrize("formula", ["y ~ x0 + x1", "y ~ x0 + x1 + x2 + I(x0 - x2)"])
+def test_stretches_add_up_to_the_whole(family, formula, cores, monkeypatch):
+    rng, data = np.random.default_rng(1), regression(2101, 5)
+    data = data.assign(y=1 + rng.poisson(np.exp(2 + data.x0 / 9)), w=rng.integers(3, size=2101))
+
+    def numbers():
+        fit = rp.glm(formula, data, family=family, weights="w", offset="x3 / 50")
+        resampled = assessed(fit, rp.bootstrap(140))
+        return np.hstack([*fitted(fit), *assessed(fit), *resampled])
+
+    monkeypatch.setattr(threads, "_SHORTEST_PIECE", np.inf)
+    whole = numbers()
+    assert not cores
+    monkeypatch.setattr(threads, "_SHORTEST_PIECE", 100)
+    np.testing.assert_allclose(numbers(), whole, rtol=1e-9)
+    assert cores
+
+
+@pytest.mark.parametrize("shape", [(1, 300_001, 1), (21, 5003, 21), (40, 900, 40), (3, 4, 9001, 2)])
+def test_row_products_are_the_matrix_product(shape):
+    rng, (*stack, m, n, q) = np.random.default_rng(1), shape
+    left, right = (rng.integers(9, size=(*stack, n, width)) * 1.0 for width in (m, q))
+    assert np.array_equal(row_products(left.mT, right), left.mT @ right)
 
 
 def test_pieces_overlap_and_come_back_in_order(cores):

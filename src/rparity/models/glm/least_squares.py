@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from rparity import threads
-from rparity.arrays import BoolArray, FloatArray, IntArray, chunks, chunks_of
+from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks, chunks_of
 from rparity.blas import one_thread_for, row_products
 
 #: The default `tol` of R's `lm` and `lsfit`, which alias a column far sooner than `glm` does.
@@ -46,9 +46,8 @@ def triangle_of(x: FloatArray, weights: FloatArray | None) -> FloatArray:
     with one_thread_for(x.size):
         if len(stretches) == 1:
             return of_stretch(stretches[0])
-        return reduce(
-            extended, list(threads.spread(of_stretch, stretches, threads.room_for(16 * p * p)))
-        )
+        triangles = list(threads.spread(of_stretch, stretches, threads.room_for(16 * p * p)))
+        return reduce(extended, triangles)
 
 
 def weighted(x: FloatArray, weights: FloatArray | None, rows: slice) -> FloatArray:
@@ -223,8 +222,9 @@ def divide_by_triangle(
     from scipy.linalg.blas import dtrsm
 
     result = np.empty((len(x), len(kept)), order=order)
-    for rows in chunks(len(x) if len(kept) else 0, 4096):
-        result[rows] = dtrsm(1.0, triangle, x[rows][:, kept], side=1)
+    with one_thread_for(x.size):
+        for rows in chunks(len(x) if len(kept) else 0, 4096):
+            result[rows] = dtrsm(1.0, triangle, x[rows][:, kept], side=1)
     return result
 
 
@@ -239,7 +239,7 @@ def _independence_of_aliased(triangle: FloatArray, kept: IntArray) -> float:
     return float(np.linalg.norm(left / lengths, axis=0).max())
 
 
-def _solve_upper(triangle: FloatArray, right: FloatArray) -> FloatArray:
+def _solve_upper(triangle: AnyArray, right: FloatArray) -> FloatArray:
     """NumPy factorises even a triangle, which for a narrow one beats loading SciPy's LAPACK."""
     if len(triangle) < _WIDE:
         return np.asarray(np.linalg.solve(triangle, right), float)

@@ -57,7 +57,8 @@ class GLMSolver:
     def basis(self) -> OrthonormalBasis:
         # Downdates gather whole rows, and the iteration sweeps along columns.
         order: Any = "C" if self.observations.family.is_linear else "F"
-        return OrthonormalBasis.of(self.x, self.observations.weights, self.tolerance, order)
+        with self.threads():
+            return OrthonormalBasis.of(self.x, self.observations.weights, self.tolerance, order)
 
     @cached_property
     def downdater(self) -> Downdater:
