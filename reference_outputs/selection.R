@@ -59,6 +59,7 @@ list(
       MASS::glm.nb(Days ~ Sex + Lrn, MASS::quine), ~ . + Eth, test = "Chisq"
     ))
   ),
+  other_response = path_of(step(lm(mpg ~ 1, Auto), year ~ weight + year, trace = 0)),
   rare = rare_predicted,
   bare_matrix = coef(leaps::regsubsets(unname(as.matrix(Auto[2:8])), Auto$mpg), 3),
   named_matrix = coef(leaps::regsubsets(model.matrix(~ log(weight) * year, Auto)[, -1], Auto$mpg), 2),

@@ -254,6 +254,12 @@ def test_a_scope_can_be_rs_text_of_a_list():
         rp.step(fit, "list(~ 1, ~ .)")
 
 
+def test_the_response_of_a_scope_counts_for_nothing():
+    null = rp.lm("mpg ~ 1", AUTO)
+    assert_path(rp.step(null, "year ~ weight + year"), reference("selection")["other_response"])
+    assert rp.step(null, rp.lm("year ~ weight + mpg", AUTO)).best_fit.formula == "mpg ~ weight"
+
+
 def test_criteria_describe_the_winner():
     for found in rp.step(rp.lm(FULL, AUTO)), rp.regsubsets(FULL, AUTO).of_size(2):
         criteria = rp.criteria(found)

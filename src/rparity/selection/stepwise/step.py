@@ -190,7 +190,9 @@ def _terms_of(bound: Bound, fit: GLMFit) -> tuple[Term, ...]:
             'scope must be a formula such as "~ . + x", a fit, or a dict of those under "lower" '
             f'and "upper"; got {bound!r:.60}.'
         )
-    return expand(update_formula(fit._frame.terms, bound), ()).terms
+    # As in R, a bound's own response counts for nothing.
+    right = bound[max(bound.find("~"), 0) :]
+    return expand(update_formula(fit._frame.terms, right), ()).terms
 
 
 def _frame_of_scope(fit: GLMFit, upper: tuple[Term, ...] | None) -> ModelFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rparity.arrays import FloatArray, as_floats
 from rparity.data.frames import as_pandas
-from rparity.errors import InputError
+from rparity.errors import InputError, InputTypeError
 from rparity.typing import Data, Vector
 
 Matrix = FloatArray | Sequence[Sequence[float]]
@@ -17,7 +17,15 @@ Matrix = FloatArray | Sequence[Sequence[float]]
 
 def formula_of(x: Data | Matrix, y: Data | Vector) -> tuple[str, pd.DataFrame, tuple[str, ...]]:
     """The formula, its data, and the names of x's columns."""
+    if isinstance(y, str):
+        raise InputTypeError(f"The formula comes first, as in regsubsets({y!r}, data).")
     given = named_columns("x", x)
+    for label, dtype in given.dtypes.items():
+        if dtype.kind not in "fiub":
+            raise InputTypeError(
+                f"Column {label!r} of x holds {dtype}, not numbers. Give a formula and the frame, "
+                'as in regsubsets("y ~ .", data), which codes factors as R does.'
+            )
     data = pd.DataFrame(as_floats("x", given), columns=given.columns)
     response, name = as_floats("y", y), "y"
     if response.shape not in ((len(data),), (len(data), 1)):
