@@ -49,7 +49,8 @@ def cores(monkeypatch):
 def regression(n, p, binary=False):
     rng = np.random.default_rng(n + p)
     x = rng.normal(size=(n, p))
-    y = x @ rng.normal(size=p) / p**0.5 + rng.logistic(size=n)
+    # Not x @ slopes, whose bits depend on the threads of BLAS.
+    y = np.einsum("ij,j", x, rng.normal(size=p)) / p**0.5 + rng.logistic(size=n)
     return pd.DataFrame(x).add_prefix("x").assign(y=(y > 0) * 1.0 if binary else y)
 
 
