@@ -26,7 +26,7 @@ from rparity.selection.subsets.greedy import TIE, TOLERANCE, Ranking
 #: The search returns to Python, for Ctrl-C and the progress bar, after about this many operations.
 _WORK_AT_ONCE = 200_000_000
 #: Sorting repays its cost only near the root, where this share of all columns is free (by timing).
-_WORTH_SORTING = 0.8
+_WORTH_SORTING = 0.6
 #: How many places at the end of a subset `_useless_columns` fills in one go.
 _SCREENED_PLACES = 3
 #: It trusts pivots above this share of their column. With two such pivots, rounding moves a sum of
