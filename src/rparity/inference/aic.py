@@ -5,12 +5,18 @@ from typing import Literal
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
+from rparity.errors import InputError, real_number
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.models.glm.results import GLMFit, LMFit
 
 #: How a deviance becomes a likelihood: a linear model's has no constant added, a gaussian GLM's
 #: has, and that of any other GLM is taken at the current model's dispersion.
 AICKind = Literal["lm", "gaussian", "glm"]
+
+
+def check_k_and_scale(k: float, scale: float) -> None:
+    if min(real_number("k", k), real_number("scale", scale)) < 0:
+        raise InputError(f"k and scale must be 0 or more; got {k!r} and {scale!r}.")
 
 
 def aic_kind(fit: GLMFit) -> AICKind:

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from rparity.errors import InputError
-
-#: A term's variables, as the formula spells them. Their order does not tell terms apart.
-Term = tuple[str, ...]
+from rparity.formula.terms import Term
 
 
 def droppable(terms: Sequence[Term], lower: Sequence[Term] = ()) -> list[Term]:
@@ -31,6 +29,7 @@ def addable(terms: Sequence[Term], upper: Sequence[Term]) -> list[Term]:
 
 
 def _without(terms: Sequence[Term], others: Sequence[Term]) -> list[Term]:
+    """The order of its variables does not tell one term from another."""
     excluded = set(map(frozenset, others))
     return [term for term in terms if frozenset(term) not in excluded]
 

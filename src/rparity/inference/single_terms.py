@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray
-from rparity.errors import InputError, InputTypeError, did_you_mean, one_of, real_number, warn
+from rparity.errors import InputError, InputTypeError, did_you_mean, one_of, warn
 from rparity.formula import ModelFrame, update_formula
-from rparity.formula.terms import expand
-from rparity.inference.aic import aic_kind, candidate_aic, extract_aic, misfit
-from rparity.inference.marginality import Term, addable, droppable
+from rparity.formula.terms import Term, expand
+from rparity.inference.aic import aic_kind, candidate_aic, check_k_and_scale, extract_aic, misfit
+from rparity.inference.marginality import addable, droppable
 from rparity.inference.submodels import fit_submodels, require_glm, score_statistic
 from rparity.inference.tables import ResultTable, table_of
 from rparity.keywords import checks_keywords
-from rparity.models.glm.response import code_response
 from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.specification import specification_on
 from rparity.tails import chi_squared_tail, f_tail
 
 Scope = str | Sequence[str] | GLMFit
@@ -145,8 +145,7 @@ def add1(
             f"add1: the new terms have missing values, so every model is fitted to the {frame.n:,} "
             f"of {fit.n:,} rows that have none."
         )
-    response = code_response(frame.response, frame.response_name, frame.weights, fit.family)
-    solver = replace(fit._specification, response=response, start=None).solver(frame)
+    solver = specification_on(frame, fit._specification).solver(frame)
     present = _columns_of(own.terms, frame).any(axis=0) | (frame.assign == 0)
     columns = np.vstack([present, present | _columns_of(terms, frame)])
     names = ["the model itself", *(f"the model with {label}" for label in labels)]
@@ -175,8 +174,7 @@ class _Candidates:
 
 def _checked(function: str, fit: GLMFit, test: Test | None, k: float, scale: float) -> str:
     require_glm(function, fit)
-    if min(real_number("k", k), real_number("scale", scale)) < 0:
-        raise InputError(f"k and scale must be 0 or more; got {k!r} and {scale!r}.")
+    check_k_and_scale(k, scale)
     offered = [name for name in _TESTS if name != "Rao" or not isinstance(fit, LMFit)]
     chosen = "none" if test is None else one_of("test", test, offered)
     if chosen == "F" and fit.family.name in ("binomial", "poisson"):

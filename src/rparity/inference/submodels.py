@@ -65,16 +65,24 @@ def _least_squares(solver: GLMSolver, columns: BoolArray) -> Submodels:
     """One pass over the rows: the QR triangle of the design and response stands in for them."""
     rows = solver.observations
     response = rows.y if rows.offset is None else rows.y - rows.offset
-    whole = _triangle_with(solver.x, response, rows.weights)
+    whole = triangle_with(solver.x, response, rows.weights)
     deviance, rank = np.empty(len(columns)), np.empty(len(columns), dtype=np.intp)
     for j, used in enumerate(columns):
-        triangle = triangle_of(whole[:, np.append(used, True)], None)
-        kept, triangle = drop_aliased(triangle, int(used.sum()), solver.tolerance)
-        deviance[j], rank[j] = (triangle[len(kept) :, -1] ** 2).sum(), len(kept)
+        deviance[j], rank[j] = rss_and_rank(whole, np.flatnonzero(used), solver.tolerance)
     return Submodels(deviance, rank, iter(()))
 
 
-def _triangle_with(x: FloatArray, values: FloatArray, weights: FloatArray | None) -> FloatArray:
+def rss_and_rank(
+    whole: FloatArray, columns: Sequence[int] | IntArray, tolerance: float
+) -> tuple[float, int]:
+    """Of least squares on some columns of a triangle that ends in y's, with R's aliasing."""
+    triangle = triangle_of(whole[:, [*columns, -1]], None)
+    kept, triangle = drop_aliased(triangle, len(columns), tolerance)
+    return float((triangle[len(kept) :, -1] ** 2).sum()), len(kept)
+
+
+def triangle_with(x: FloatArray, values: FloatArray, weights: FloatArray | None) -> FloatArray:
+    """The QR triangle of x with `values` as a last column."""
     joined = np.empty((len(x), x.shape[1] + 1), order="F")
     joined[:, :-1], joined[:, -1] = x, values
     return triangle_of(joined, weights)
@@ -84,7 +92,7 @@ def effects_of(
     x: FloatArray, values: FloatArray, weights: FloatArray | None, tolerance: float
 ) -> tuple[IntArray, FloatArray]:
     """The columns that are not aliased, and the sum of squares that each explains in its turn."""
-    kept, triangle = drop_aliased(_triangle_with(x, values, weights), x.shape[1], tolerance)
+    kept, triangle = drop_aliased(triangle_with(x, values, weights), x.shape[1], tolerance)
     return kept, triangle[: len(kept), -1] ** 2
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
-from rparity.models.glm.least_squares import triangle_of
+from rparity.inference.submodels import triangle_with
 
 #: An update is trusted while the other columns leave this share of each column unspanned. Its
 #: error is about 1e-16 over that share, and R aliases no column above 1e-7, in any order.
@@ -30,10 +30,8 @@ def scaled_triangle(
     It has a row more than any independent set has columns, for the residual.
     """
     p = x.shape[1]
-    joined = np.empty((len(x), p + 1), order="F")
-    joined[:, :p], joined[:, p] = x, y
     triangle = np.zeros((min(p, len(x)) + 1, p + 1), order="F")
-    found = triangle_of(joined, weights)
+    found = triangle_with(x, y, weights)
     triangle[: len(found)] = found
     lengths = np.hypot.reduce(triangle[:, :p], axis=0)
     lengths[lengths == 0] = 1.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from rparity.data.splits import Splits
 from rparity.errors import InputError, InputTypeError
 from rparity.formula import ModelFrame
 from rparity.models.contract import Model, SplitPredictions, Wanted
-from rparity.models.glm.response import code_response
 from rparity.models.glm.specification import GLMSpecification
 from rparity.threads import room_for
 
@@ -85,9 +84,3 @@ class SearchingModel(Model):
         if frame.weights is None or frame.weights is self.frame.weights:
             return frame, self.specification
         return frame, self.specification.with_weights(frame.weights)
-
-
-def specification_on(frame: ModelFrame, like: GLMSpecification) -> GLMSpecification:
-    """The same kind of model on this frame's rows."""
-    response = code_response(frame.response, frame.response_name, frame.weights, like.family)
-    return replace(like, response=response, start=None)

@@ -23,7 +23,7 @@ from rparity.models.glm.response import has_fractions
 from rparity.models.glm.results import GLMFit
 from rparity.models.glm.specification import GLMSpecification, RefittableDesign
 from rparity.models.glm.summary import GLMSummary, NegativeBinomialSummary
-from rparity.models.glm.theta import ThetaFits, ThetaSpecification
+from rparity.models.glm.theta import ThetaFits, ThetaSpecification, theta_in_call
 from rparity.models.updating import FitCall
 from rparity.typing import Contrasts, Data, RowArgument
 
@@ -163,7 +163,7 @@ def glm_nb(
     # The fit is the last turn: a plain GLM, at the theta and from the coefficients of that turn.
     family = family.with_theta(float(found.last_theta[0]))
     last, theta = replace(given, family=family, start=found.last_start[0]), float(found.theta[0])
-    options.update(link=link, control=control, start=start, init_theta=_as_in_call(theta))
+    options.update(link=link, control=control, start=start, init_theta=theta_in_call(theta))
     call = FitCall.of(glm_nb, frame.terms, data=data, **options)
     about_theta = theta, float(found.se_theta[0]), float(found.log_lik[0])
     return NegativeBinomialFit(last, last.solver(frame), frame, call, *about_theta)
@@ -185,15 +185,10 @@ def _refitting(
 ) -> GLMModel:
     """Each training set starts from `theta`, as in R, and then estimates its own."""
     given = replace(given, family=given.family.with_theta(theta))
-    model = GLMModel(design, ThetaSpecification(**vars(given), init_theta=_as_in_call(theta)))
+    model = GLMModel(design, ThetaSpecification(**vars(given), init_theta=theta_in_call(theta)))
     # The fit to all rows began elsewhere, and so stopped at slightly other means.
     vars(model.solver)["solution"] = solution
     return model
-
-
-def _as_in_call(theta: float) -> float:
-    """R's call keeps ten digits of theta, from which `update` and `cv.glm` start."""
-    return float(f"{theta:.10g}")
 
 
 def _estimate(

@@ -8,10 +8,11 @@ from typing import Protocol, Self
 
 from rparity.arrays import FloatArray, IntArray
 from rparity.data.splits import Splits
+from rparity.formula import ModelFrame
 from rparity.models.glm.family import Family
 from rparity.models.glm.irls import GLMControl
 from rparity.models.glm.irls_batch import GLMObservations
-from rparity.models.glm.response import CodedResponse
+from rparity.models.glm.response import CodedResponse, code_response
 from rparity.models.glm.solver import GLMSolver
 
 
@@ -63,3 +64,9 @@ class GLMSpecification:
         trials = self.response.trials
         response = replace(self.response, weights=weights if trials is None else weights * trials)
         return replace(self, response=response)
+
+
+def specification_on(frame: ModelFrame, like: GLMSpecification) -> GLMSpecification:
+    """The same kind of model on this frame's rows."""
+    response = code_response(frame.response, frame.response_name, frame.weights, like.family)
+    return replace(like, response=response, start=None)

@@ -226,3 +226,8 @@ class _ThetaTerms:
 
         found = find_root(score, np.log(_SEARCHED), args=(np.arange(len(self.means)),))
         return np.where(found.success, np.exp(found.x), np.nan)
+
+
+def theta_in_call(theta: float) -> float:
+    """R's call keeps ten digits of theta, from which `update`, `step` and `cv.glm` start."""
+    return float(f"{theta:.10g}")

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, chunks
+from rparity.inference.submodels import rss_and_rank
 from rparity.models.contract import BLOCK_ELEMENTS
 from rparity.models.glm.fit_statistics import GLMStatistics
-from rparity.models.glm.least_squares import drop_aliased, solve_triangle, triangle_of
+from rparity.models.glm.least_squares import solve_triangle, triangle_of
 from rparity.models.glm.many_fits import GLMSolution, ManyFits
 from rparity.models.glm.solver import GLMSolver
 from rparity.models.glm.specification import GLMSpecification
-from rparity.models.glm.theta import ThetaFits, ThetaSolver
+from rparity.models.glm.theta import ThetaFits, ThetaSolver, theta_in_call
 from rparity.selection.partialling import LEAST_INDEPENDENCE, Partialled, factored, scaled_triangle
 from rparity.selection.stepwise.bounds import change_bounds
 
@@ -65,7 +66,8 @@ class LeastSquaresNeighbours:
 
     def coefficients(self, columns: Columns) -> FloatArray:
         """NaN where aliased."""
-        found, kept = solve_triangle(self._triangle_of(columns), self._tolerance)
+        triangle = triangle_of(self._triangle[:, [*columns, -1]], None)
+        found, kept = solve_triangle(triangle, self._tolerance)
         coefficients = np.full(len(columns), np.nan)
         coefficients[kept] = (found / self._lengths[columns])[kept]
         return coefficients
@@ -116,15 +118,11 @@ class LeastSquaresNeighbours:
 
     def _refit(self, columns: Columns) -> tuple[float, int]:
         """The plain route, with R's aliasing: the residual sum of squares and the rank."""
-        kept, triangle = drop_aliased(self._triangle_of(columns), len(columns), self._tolerance)
-        return float((triangle[len(kept) :, -1] ** 2).sum()), len(kept)
+        return rss_and_rank(self._triangle, columns, self._tolerance)
 
     def _refits(self, models: Sequence[Columns]) -> CandidateFits:
         deviances, ranks = zip(*map(self._refit, models), strict=True)
         return CandidateFits(np.array(deviances), np.array(ranks))
-
-    def _triangle_of(self, columns: Columns) -> FloatArray:
-        return triangle_of(self._triangle[:, [*columns, -1]], None)
 
 
 def _without(columns: Columns, group: Columns) -> Columns:
@@ -161,8 +159,7 @@ class IteratedNeighbours:
             coefficients = np.where(empty, np.nan, fits.coefficients[j, columns])
             solution = replace(fits.solution(j), coefficients=coefficients)
         if isinstance(fits, ThetaFits):
-            # R's call keeps ten digits of theta, and the next fits start from those.
-            rank, theta = int(fits.rank[j]), float(f"{fits.theta[j]:.10g}")
+            rank, theta = int(fits.rank[j]), theta_in_call(fits.theta[j])
             aic = 2 * (rank + 1 - fits.log_lik[j])
             return VisitedFit(fits.deviance[j], rank, aic, 1.0, solution.coefficients, theta)
         vars(solver)["solution"] = solution

@@ -19,8 +19,8 @@ from rparity.formula.values import is_labels
 from rparity.inference.tables import frame_text
 from rparity.models.contract import Assessable, Likelihood, SplitPredictions, Wanted
 from rparity.models.glm.results import GLMFit
-from rparity.models.glm.specification import GLMSpecification
-from rparity.selection.searching_model import Choice, SearchingModel, specification_on
+from rparity.models.glm.specification import GLMSpecification, specification_on
+from rparity.selection.searching_model import Choice, SearchingModel
 from rparity.selection.stepwise.search import StepwiseSearch, Visit
 from rparity.selection.stepwise.training import TrainingSet
 

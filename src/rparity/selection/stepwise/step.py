@@ -7,21 +7,20 @@ from dataclasses import replace
 from typing import Literal, get_args
 
 from rparity.display import counted
-from rparity.errors import InputError, InputTypeError, one_of, real_number, warn, whole_number
+from rparity.errors import InputError, InputTypeError, one_of, warn, whole_number
 from rparity.formula import ModelFrame, parse_family, update_formula
 from rparity.formula.terms import Term, expand
-from rparity.inference.aic import aic_kind
+from rparity.inference.aic import aic_kind, check_k_and_scale
 from rparity.inference.marginality import addable, droppable
 from rparity.inference.single_terms import Test
 from rparity.inference.submodels import require_glm
 from rparity.keywords import checks_keywords
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.models.glm.results import GLMFit, LMFit
-from rparity.models.glm.specification import GLMSpecification
+from rparity.models.glm.specification import GLMSpecification, specification_on
 from rparity.models.glm.theta import ThetaSpecification
 from rparity.progress import progress
 from rparity.selection.partialling import EXACT
-from rparity.selection.searching_model import specification_on
 from rparity.selection.stepwise.formulas import TermList
 from rparity.selection.stepwise.results import Stepwise
 from rparity.selection.stepwise.search import ScoredMoves, StepwiseSearch, Visit
@@ -102,8 +101,7 @@ def step(
     'mpg ~ weight + year'
     """
     require_glm("step", fit)
-    if min(real_number("k", k), real_number("scale", scale)) < 0:
-        raise InputError(f"k and scale must be 0 or more; got {k!r} and {scale!r}.")
+    check_k_and_scale(k, scale)
     default = "backward" if scope is None else "both"
     way = one_of("direction", direction or default, ("both", "backward", "forward"))
     if test is not None:

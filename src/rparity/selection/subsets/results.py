@@ -15,7 +15,7 @@ from rparity.errors import InputError, InputTypeError, one_of, whole_number
 from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Assessable, Likelihood, Model
-from rparity.selection.searching_model import specification_on
+from rparity.models.glm.specification import specification_on
 from rparity.selection.subsets.matrix_input import Matrix, named_columns
 from rparity.selection.subsets.model import SubsetModel, SubsetProblem
 from rparity.selection.subsets.search import BestSubsets, SubsetFit
