@@ -16,9 +16,8 @@ from rparity.errors import InputError, InputTypeError, one_of
 from rparity.formula.column_lookup import FormulaTable, unknown_column
 from rparity.formula.parser import parse
 from rparity.formula.syntax import Name, walk
-from rparity.inference.submodels import require_glm
 from rparity.keywords import checks_keywords
-from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.results import GLMFit, LMFit, require_glm
 from rparity.typing import Data
 
 #: Each further way of clustering doubles the work.

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rparity.inference.robust import Covariance, coeftest
-from rparity.inference.submodels import require_glm
 from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
-from rparity.models.glm.results import GLMFit
+from rparity.models.glm.results import GLMFit, require_glm
 from rparity.tails import critical_value
 
 

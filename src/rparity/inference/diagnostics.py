@@ -7,12 +7,11 @@ import pandas as pd
 
 from rparity.arrays import FloatArray
 from rparity.errors import InputError, positive_number, warn, whole_number
-from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, formatted, frame_text, grid, table_of
 from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import triangle_of
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
-from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.results import GLMFit, LMFit, require_glm
 from rparity.tails import two_sided_tail
 
 

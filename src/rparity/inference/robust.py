@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 
 from rparity.arrays import FloatArray, as_floats
 from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
-from rparity.inference.submodels import require_glm
 from rparity.inference.tables import ResultTable, coefficients_text, table_of
 from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import gram_of
-from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.results import GLMFit, LMFit, require_glm
 from rparity.tails import two_sided_tail
 
 Covariance = pd.DataFrame | ArrayLike

@@ -14,10 +14,10 @@ from rparity.formula import ModelFrame, update_formula
 from rparity.formula.terms import Term, expand
 from rparity.inference.aic import aic_kind, candidate_aic, check_k_and_scale, extract_aic, misfit
 from rparity.inference.marginality import addable, droppable
-from rparity.inference.submodels import fit_submodels, require_glm, score_statistic
+from rparity.inference.submodels import fit_submodels, score_statistic
 from rparity.inference.tables import ResultTable, table_of
 from rparity.keywords import checks_keywords
-from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.results import GLMFit, LMFit, require_glm
 from rparity.models.glm.specification import specification_on
 from rparity.tails import chi_squared_tail, f_tail
 

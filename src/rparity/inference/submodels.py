@@ -10,19 +10,10 @@ import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
 from rparity.blas import dot
-from rparity.errors import FitError, InputTypeError, warn
+from rparity.errors import FitError, warn
 from rparity.models.glm.least_squares import drop_aliased, triangle_of
 from rparity.models.glm.many_fits import ManyFits
-from rparity.models.glm.results import GLMFit
 from rparity.models.glm.solver import GLMSolver
-
-
-def require_glm(function: str, fit: object) -> None:
-    if not isinstance(fit, GLMFit):
-        hint = " Pass its best_fit." if hasattr(fit, "best_fit") else ""
-        raise InputTypeError(
-            f"{function} needs a fit from lm, glm or glm_nb; got {type(fit).__name__}.{hint}"
-        )
 
 
 class Submodels(NamedTuple):

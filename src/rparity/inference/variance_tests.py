@@ -11,11 +11,11 @@ from rparity.arrays import BoolArray, FloatArray, true_or_false
 from rparity.display import Printable
 from rparity.errors import InputError, InputTypeError
 from rparity.formula import update_formula
-from rparity.inference.submodels import effects_of, require_glm
+from rparity.inference.submodels import effects_of
 from rparity.inference.tables import formatted, p_values_text, table_of
 from rparity.keywords import checks_keywords
 from rparity.models.glm.least_squares import LM_TOLERANCE, solve_triangle, triangle_of
-from rparity.models.glm.results import GLMFit
+from rparity.models.glm.results import GLMFit, require_glm
 from rparity.tails import chi_squared_tail
 
 

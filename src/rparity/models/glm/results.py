@@ -11,7 +11,7 @@ import pandas as pd
 
 from rparity.arrays import FloatArray
 from rparity.display import Printable, aligned, number, rows_used
-from rparity.errors import one_of
+from rparity.errors import InputTypeError, one_of
 from rparity.formula import ModelFrame, model_frame, update_formula
 from rparity.formula.terms import expand
 from rparity.keywords import checks_keywords
@@ -283,3 +283,11 @@ class LMFit(GLMFit):
     @property
     def _closing_lines(self) -> list[str]:
         return []
+
+
+def require_glm(function: str, fit: object) -> None:
+    if not isinstance(fit, GLMFit):
+        hint = " Pass its best_fit." if hasattr(fit, "best_fit") else ""
+        raise InputTypeError(
+            f"{function} needs a fit from lm, glm or glm_nb; got {type(fit).__name__}.{hint}"
+        )

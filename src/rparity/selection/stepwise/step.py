@@ -13,10 +13,9 @@ from rparity.formula.terms import Term, expand
 from rparity.inference.aic import aic_kind, check_k_and_scale
 from rparity.inference.marginality import addable, droppable
 from rparity.inference.single_terms import Test
-from rparity.inference.submodels import require_glm
 from rparity.keywords import checks_keywords
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
-from rparity.models.glm.results import GLMFit, LMFit
+from rparity.models.glm.results import GLMFit, LMFit, require_glm
 from rparity.models.glm.specification import GLMSpecification, specification_on
 from rparity.models.glm.theta import ThetaSpecification
 from rparity.progress import progress
