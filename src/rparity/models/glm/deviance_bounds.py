@@ -18,7 +18,7 @@ from rparity.models.glm.irls import GLMControl, IRLSResult, StoppingRule
 from rparity.models.glm.irls_batch import GLMObservations
 
 #: R's slope and variance of a mean this near its bound no longer cancel to 1e-9.
-_NEAR_BOUND = 1e-7
+NEAR_BOUND = 1e-7
 
 
 def misfit_at_bound(
@@ -28,10 +28,8 @@ def misfit_at_bound(
 
     R's clamps and rounding then make its steps other than Newton's.
     """
-    top = 1 - _NEAR_BOUND if data.family.distribution == "binomial" else np.inf
-    if means.min() >= _NEAR_BOUND and means.max() <= top:
-        return np.zeros(len(means), dtype=bool)
-    misfit = ((means < _NEAR_BOUND) & (data.y > 0)) | ((means > top) & (data.y < 1))
+    top = 1 - NEAR_BOUND if data.family.distribution == "binomial" else np.inf
+    misfit = ((means < NEAR_BOUND) & (data.y > 0)) | ((means > top) & (data.y < 1))
     return np.asarray((misfit & (counts > 0)).any(axis=1))
 
 

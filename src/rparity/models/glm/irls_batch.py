@@ -165,7 +165,8 @@ class FitBatch:
             if deviance:
                 working, scores = family.working(y, predictor, mean)
             else:
-                working, scores = family.canonical_weights(mean), y - mean
+                working = family.canonical_weights(mean)
+                scores = y - mean if coefficients is None else np.subtract(y, mean, out=mean)
             if coefficients is None or steps.from_zero:
                 offset = 0.0 if data.offset is None else _tile(data.offset, which, rows)
                 scores = scores + working * (predictor - offset)

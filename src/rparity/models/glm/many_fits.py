@@ -55,7 +55,8 @@ class ManyFits:
     def record(self, fits: IntArray, result: IRLSResult, coefficients: FloatArray) -> None:
         """Take in a run of the iteration, given its coefficients in the design's columns."""
         self._runs.append((fits, result))
-        vars(self).pop("means", None)
+        for stale in ("means", "_mean_range"):
+            vars(self).pop(stale, None)
         has = True if self._batch.columns is None else self._batch.columns[fits]
         self.rank[fits] = (has & ~np.isnan(coefficients)).sum(axis=1)
         self.coefficients[fits] = np.where(has, coefficients, 0.0)
@@ -88,6 +89,16 @@ class ManyFits:
 
         for_each(fill, self._batch.stretches(len(means), 0), self._batch.most_threads)
         return means
+
+    def stays_within(self, margin: float) -> bool:
+        """Whether all means are at least this far above 0, and if probabilities, below 1."""
+        low, high = self._mean_range
+        is_probability = self._batch.observations.family.distribution == "binomial"
+        return low >= margin and high <= (1 - margin if is_probability else np.inf)
+
+    @cached_property
+    def _mean_range(self) -> tuple[float, float]:
+        return float(self.means.min()), float(self.means.max())
 
     @cached_property
     def predictors(self) -> FloatArray:
@@ -141,9 +152,7 @@ class ManyFits:
         }
         name = self._batch.observations.family.name
         top = 1 - _EDGE if name == "binomial" else np.inf
-        if name in ("binomial", "poisson") and not (
-            self.means.min() >= _EDGE and self.means.max() <= top
-        ):
+        if name in ("binomial", "poisson") and not self.stays_within(_EDGE):
             what = "probabilities numerically 0 or 1" if top < 1 else "rates numerically 0"
             extreme = ((self.means < _EDGE) | (self.means > top)) & (self._batch.counts > 0)
             flags[f"fitted {what} occurred{_NOISE}"] = extreme.any(axis=1)

@@ -16,7 +16,7 @@ import numpy as np
 from rparity.arrays import AnyArray, BoolArray, FloatArray, IntArray, chunks
 from rparity.blas import one_thread, one_thread_for
 from rparity.errors import FitError
-from rparity.models.glm.deviance_bounds import PilotFit, misfit_at_bound
+from rparity.models.glm.deviance_bounds import NEAR_BOUND, PilotFit, misfit_at_bound
 from rparity.models.glm.downdates import Downdater
 from rparity.models.glm.irls import GLMControl, IRLSResult, StoppingRule, iterate
 from rparity.models.glm.irls_batch import FitBatch, GLMObservations
@@ -179,7 +179,7 @@ class GLMSolver:
             results = list(spread(partial(self._run, batch, steps, pilot), runs, most))
             for fits, result in zip(runs, results, strict=True):
                 found.record(fits, result, self.basis.design_coefficients(result.coefficients, p))
-        if pilot is not None:
+        if pilot is not None and not found.stays_within(NEAR_BOUND):
             found.failed |= misfit_at_bound(self.observations, found.means, batch.counts)
         return found
 

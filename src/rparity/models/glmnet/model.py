@@ -63,7 +63,7 @@ class PathModel(Model):
         # Learning a term again may call a function that the user registered.
         if frame is not None and frame.learns_from_rows:
             return 0
-        return room_for(2 * self.data.solver.x.size)
+        return room_for(self.data.solver.x.size)
 
     def train(
         self, data: GlmnetData, rows: IntArray, held_out: IntArray | None

@@ -21,7 +21,7 @@ from rparity.models.loess.scaled_rows import ScaledRows
 from rparity.models.loess.smoother import Smoother
 from rparity.models.loess.specification import LoessSpec
 from rparity.models.loess.statistics import LoessStatistics
-from rparity.threads import room_for
+from rparity.threads import room_for, stop_if_abandoned
 
 SINGULAR = (
     "had too few distinct points for the polynomial, so as in R the pseudoinverse was used; a "
@@ -142,6 +142,7 @@ class LoessModel(Model):
             if batched and len(splits) >= _FEWEST_SETS:
                 first._batch({spec: answers[spec] for spec in batched}, block, everywhere)
             for j in np.flatnonzero(~np.all([each.answered for each in answers.values()], axis=0)):
+                stop_if_abandoned()
                 first._refit(answers, block, int(j))
             blocks.append([answers[model.spec].finished() for model in models])
         return [SplitPredictions.join(parts) for parts in zip(*blocks, strict=True)]
