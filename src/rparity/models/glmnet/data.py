@@ -74,9 +74,11 @@ class GlmnetData:
         if self.frame is not None:
             matrix, offset = self.frame.new_matrix(new)
             return matrix[:, int(self.frame.intercept) :], offset
-        if isinstance(new, pd.Series):
-            new = new.to_frame().T.infer_objects()
-        x, _ = _matrix("newdata", self._in_order(new), one_row=len(self.names) > 1)
+        # A vector is one row, unless the fit has only one column.
+        one_row = len(self.names) > 1
+        if isinstance(new, pd.Series) and (one_row or self.names[0] in new.index):
+            new = new.to_frame().T
+        x, _ = _matrix("newdata", self._in_order(new), one_row)
         if x.shape[1] != len(self.names):
             raise InputError(
                 f"newdata must have the {len(self.names)} columns of x; it has {x.shape[1]}."
@@ -115,7 +117,13 @@ def glmnet_data(
             raise InputTypeError('A formula needs one frame, as in glmnet("y ~ .", data).')
         data = data if y is None else y
         frame = model_frame(
-            x, data, weights=weights, offset=offset, subset=subset, contrasts=contrasts
+            x,
+            data,
+            weights=weights,
+            offset=offset,
+            subset=subset,
+            contrasts=contrasts,
+            drops_levels=False,
         )
         return _from_frame(frame, arguments)
     for name, value in {"data": data, "subset": subset, "contrasts": contrasts}.items():
@@ -135,7 +143,11 @@ def glmnet_data(
             f"{labels[bad.any(axis=0).argmax()]!r}. Drop or fill those rows; a formula drops them."
         )
     table = as_pandas(y)
-    response = as_column(y if table is None else table.squeeze(axis=1), "y")
+    if table is not None:
+        y = table.squeeze(axis=1)
+    elif type(y) is np.ndarray and y.shape[1:] == (1,):
+        y = y[:, 0]
+    response = as_column(y, "y")
     if len(response) != n:
         raise InputError(f"y has {len(response)} values, but x has {n} rows.")
     weights = None if weights is None else _per_row("weights", weights, n)
@@ -234,6 +246,7 @@ def _matrix(
         given = given.toarray()
     frame = as_pandas(given)
     if frame is not None:
+        frame = frame.infer_objects()
         for label, dtype in frame.dtypes.items():
             if dtype.kind not in "fiub":
                 raise InputTypeError(

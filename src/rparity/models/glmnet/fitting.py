@@ -10,6 +10,7 @@ import numpy as np
 
 from rparity.errors import warn
 from rparity.formula import Terms
+from rparity.keywords import checks_keywords
 from rparity.models.glmnet.data import GlmnetData, glmnet_data
 from rparity.models.glmnet.results import GlmnetFit
 from rparity.models.updating import FitCall
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from rparity.typing import Contrasts, Data, RowArgument, Vector
 
 
+@checks_keywords
 def glmnet(
     x: ArrayLike | Data | str,
     y: Vector | Data | None = None,
@@ -76,6 +78,7 @@ def glmnet(
         Whether to fit one. A formula's `- 1` changes only the columns, as in `model.matrix`.
     penalty_factor
         Each column's multiple of the penalty. 0 leaves it free, and infinity excludes it.
+        A Series that is labelled by the columns is matched by name, as are the limits.
     exclude
         The names or 0-based positions of columns to leave out.
     lower_limits, upper_limits

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rparity.arrays import BoolArray, FloatArray, as_floats
 from rparity.errors import (
@@ -17,6 +18,7 @@ from rparity.errors import (
     real_number,
     whole_number,
 )
+from rparity.keywords import keyword_advice
 
 FAMILIES = ("gaussian", "binomial", "poisson")
 #: The most lambdas in a path, a hundred times glmnet's default.
@@ -53,7 +55,7 @@ class PathControl(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Options:
+class PathOptions:
     """All that defines a path but the rows. `path_options` makes one."""
 
     family: str
@@ -82,7 +84,7 @@ class Options:
             ratio = 1e-2 if n < len(self.allowed) else 1e-4
         return float(max(ratio, self.control.eps) ** (1 / max(self.nlambda - 1, 1)))
 
-    def with_lambdas(self, lambdas: FloatArray) -> Options:
+    def with_lambdas(self, lambdas: FloatArray) -> PathOptions:
         return replace(self, lambdas=np.sort(lambdas)[::-1].copy(), nlambda=len(lambdas))
 
 
@@ -103,7 +105,7 @@ def path_options(
     type_gaussian: Any = None,
     control: Any = None,
     **others: Any,
-) -> Options:
+) -> PathOptions:
     """Check `glmnet`'s options for columns of these names."""
     p, family = len(names), checked_family(family)
     if not 0 <= real_number("alpha", alpha) <= 1:
@@ -129,7 +131,7 @@ def path_options(
     if bounds[0].max() > 0 or bounds[1].min() < 0:
         raise InputError("lower_limits must be 0 or less, and upper_limits 0 or more.")
     settings = _control(control, others, p)
-    options = Options(
+    options = PathOptions(
         family=family,
         alpha=float(alpha),
         lambdas=None,
@@ -180,6 +182,8 @@ def true_or_false(name: str, value: Any) -> bool:
 
 
 def _per_column(name: str, given: Any, names: tuple[str, ...]) -> FloatArray:
+    if isinstance(given, pd.Series) and given.index.inferred_type == "string":
+        given = _by_name(name, given, names)
     values = as_floats(name, given)
     if values.shape not in ((), (1,), (len(names),)):
         raise InputError(
@@ -189,6 +193,19 @@ def _per_column(name: str, given: Any, names: tuple[str, ...]) -> FloatArray:
     if np.isnan(values).any():
         raise InputError(f"{name} has a missing value.")
     return np.full(len(names), values)
+
+
+def _by_name(name: str, given: pd.Series[Any], names: tuple[str, ...]) -> pd.Series[Any]:
+    """In the order of the columns, if it names them. Otherwise it goes by position, as in R."""
+    labels = tuple(given.index)
+    if labels == names or set(labels).isdisjoint(names):
+        return given
+    if sorted(labels) != sorted(set(names)):
+        raise InputError(
+            f"{name} names some columns of x, but not each of them once. Give a value for each, "
+            "or pass an array to match them by position."
+        )
+    return given.loc[list(names)]
 
 
 def _excluded(exclude: Any, names: tuple[str, ...]) -> BoolArray:
@@ -242,5 +259,5 @@ def _refuse(name: str, value: Any) -> None:
     if name in _CV_OPTIONS:
         raise InputTypeError(f"{name} is an option of cv_glmnet, not of glmnet.")
     known = {*(path_options.__kwdefaults__ or ()), *PathControl._fields, "weights", "offset"}
-    hint = did_you_mean("lambda_" if name == "lambda" else name, known.union(_CV_OPTIONS) - {name})
-    raise InputTypeError(f"glmnet has no option {name!r}.{hint}")
+    advice = keyword_advice(name, sorted(known.union(_CV_OPTIONS) - {name}))
+    raise InputTypeError(f"glmnet has no option {name!r}.{advice}")

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray, read_only
-from rparity.display import Printable, aligned, counted, number, rows_used
+from rparity.display import Printable, counted, number, rows_used
 from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Likelihood, Model
 from rparity.models.glmnet.data import GlmnetData
 from rparity.models.glmnet.model import OneLambdaModel, inverse_link
-from rparity.models.glmnet.options import as_lambdas
+from rparity.models.glmnet.options import as_lambdas, true_or_false
 from rparity.models.glmnet.path import Path
 from rparity.models.learners.estimators import labels_of
 from rparity.models.updating import FitCall
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
     from rparity.typing import Data
 
+#: The significant digits of glmnet's printouts.
+PRINTED_DIGITS = 4
 _TYPES = ("link", "response", "class", "coefficients", "nonzero")
 
 
@@ -221,11 +223,11 @@ class GlmnetFit(Printable, Fit):
         return coefficient_paths(self._path, xvar, names, sign_lambda, ax)
 
     def __str__(self) -> str:
-        cells = (
-            [str(k), str(df), f"{round(share, 2) + 0:.2f}", significant(lambda_)]
-            for k, df, share, lambda_ in self.table.itertuples()
-        )
-        return f"glmnet: {self._heading}\n\n{aligned([['', 'Df', '%Dev', 'Lambda'], *cells])}"
+        from rparity.inference.tables import anova_text
+
+        table = self.table.round({"%Dev": 2}).reset_index(drop=True)
+        table["Lambda"] = [float(number(value, PRINTED_DIGITS)) for value in self.lambda_]
+        return f"glmnet: {self._heading}\n\n{anova_text(table)}"
 
     @property
     def _heading(self) -> str:
@@ -239,7 +241,11 @@ class GlmnetFit(Printable, Fit):
 
     def _read_at(self, s: Any, exact: bool) -> tuple[Path, FloatArray | None]:
         lambdas = None if s is None else as_lambdas("s", s)
-        if lambdas is None or not exact or np.isin(lambdas, self.lambda_).all():
+        if (
+            not true_or_false("exact", exact)
+            or lambdas is None
+            or np.isin(lambdas, self.lambda_).all()
+        ):
             return self._path, lambdas
         solver = self._data.solver
         options = solver.options.with_lambdas(np.union1d(lambdas, self.lambda_))
@@ -315,8 +321,3 @@ class GlmnetAtLambda(Printable, Fit):
     def __str__(self) -> str:
         used = counted(len(self.predict(type="nonzero")), "non-zero coefficient")
         return f"glmnet: {self.glmnet_fit._heading}\nAt lambda = {number(self.s)}: {used}"
-
-
-def significant(value: float) -> str:
-    """A number to the four significant digits of glmnet's printouts."""
-    return number(float(number(value, 4)))

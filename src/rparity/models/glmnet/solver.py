@@ -26,7 +26,7 @@ from rparity.models.glmnet.homotopy import (
     follow_path,
 )
 from rparity.models.glmnet.newton import BINOMIAL, GAUSSIAN, MIN_PROBABILITY, POISSON, Outcomes
-from rparity.models.glmnet.options import Options
+from rparity.models.glmnet.options import PathOptions
 from rparity.models.glmnet.path import Path
 from rparity.models.glmnet.standardising import Moments, standardise_rows
 from rparity.threads import stop_if_abandoned
@@ -66,7 +66,7 @@ class _Standardised(NamedTuple):
 class PathSolver:
     """Fits glmnet's path to any of the rows of plain, finite arrays."""
 
-    options: Options
+    options: PathOptions
     #: Rows x columns, without a column of ones.
     x: FloatArray
     #: For the binomial family, the share of the second class.

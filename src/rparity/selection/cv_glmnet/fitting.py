@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from rparity.arrays import IntArray
 from rparity.errors import InputError, one_of, warn, whole_number
+from rparity.keywords import checks_keywords
 from rparity.models.glmnet.fitting import read_call, repeating
 from rparity.models.glmnet.model import PathModel
 from rparity.models.glmnet.options import true_or_false
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _MIN_FOLDS = 3  # as in R
 
 
+@checks_keywords
 def cv_glmnet(
     x: ArrayLike | Data | str,
     y: Vector | Data | None = None,
@@ -91,7 +93,7 @@ def cv_glmnet(
     >>> round(cv.lambda_min, 6), round(cv.lambda_1se, 6)
     (0.089843, 0.763443)
     """
-    if "parallel" in options:
+    if options.pop("parallel", False):
         raise InputError("parallel is not an option of cv_glmnet. Use n_jobs.")
     by_fraction = one_of("alignment", alignment, ("lambda", "fraction")) == "fraction"
     grouped, keep = true_or_false("grouped", grouped), true_or_false("keep", keep)

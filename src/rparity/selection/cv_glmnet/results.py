@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from rparity.arrays import FloatArray, IntArray, read_only
-from rparity.display import Printable, aligned, number
+from rparity.display import Printable
 from rparity.errors import InputError, one_of
+from rparity.inference.tables import anova_text
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Model
 from rparity.models.glmnet.model import OneLambdaModel
-from rparity.models.glmnet.results import GlmnetFit, significant
+from rparity.models.glmnet.results import PRINTED_DIGITS, GlmnetFit
 from rparity.models.updating import FitCall
 from rparity.selection.cv_glmnet.curve import Curve, CurveOptions
 from rparity.selection.cv_glmnet.procedure import CvGlmnetModel
@@ -111,8 +112,12 @@ class CvGlmnet(Printable, Fit):
 
     @property
     def lambda_min_procedure(self) -> Self:
-        """The same result, which `assess` will take as predicting at lambda.min."""
+        """The same result, but predicting at lambda.min by default, and so under `assess`."""
         return replace(self, _by_one_se=False)
+
+    def update(self, formula: str | None = None, **arguments: Any) -> Self:
+        """Cross-validate again with a changed formula or changed arguments."""
+        return replace(super().update(formula, **arguments), _by_one_se=self._by_one_se)
 
     @checks_keywords
     def coefficients(
@@ -153,20 +158,19 @@ class CvGlmnet(Printable, Fit):
         return cv_curve(path, curve.cvm, curve.cvsd, curve.picks, self.name, sign_lambda, ax)
 
     def __str__(self) -> str:
-        table = self.table
-        cells = [
-            [str(label), *(_cell(value) for value in row)] for label, *row in table.itertuples()
-        ]
         return (
             f"cv_glmnet: {self.glmnet_fit._heading}, {self._folds.max() + 1} folds\n\n"
-            f"Measure: {self.name}\n\n{aligned([['', *table.columns], *cells])}"
+            f"Measure: {self.name}\n\n{anova_text(self.table, PRINTED_DIGITS)}"
         )
 
     def _resolved(self, s: ArrayLike | str | None) -> ArrayLike:
         if s is None:
             return self.lambda_1se if self._by_one_se else self.lambda_min
-        if not isinstance(s, str):
-            return s
+        if isinstance(s, list | tuple):
+            return [self._named(each) if isinstance(each, str) else each for each in s]
+        return self._named(s) if isinstance(s, str) else s
+
+    def _named(self, s: str) -> float:
         name = one_of("s", s.replace("_", "."), ("lambda.1se", "lambda.min"))
         return self.lambda_1se if name == "lambda.1se" else self.lambda_min
 
@@ -176,8 +180,3 @@ class CvGlmnet(Printable, Fit):
         full = OneLambdaModel(data, s, self.predict(type="response"))
         folds_given = self._call.arguments["foldid"] is not None
         return CvGlmnetModel(full, self._folds, folds_given, self._options, self._by_one_se)
-
-
-def _cell(value: float) -> str:
-    """R's four significant digits, and all those before the decimal point."""
-    return significant(value) if value < 1e4 else number(round(value))
