@@ -21,6 +21,7 @@ from rparity.models.glmnet.descent import (
     descend,
     dot,
 )
+from rparity.models.glmnet.gram import as_gram, gram_pays
 from rparity.models.glmnet.newton import (
     BINOMIAL,
     GAUSSIAN,
@@ -112,6 +113,8 @@ def follow_path(
         _admit(quadratic, penalty, iterate, screen, -1.0)
     previous = explained = 0.0
     stored, warm = 0, False
+    # The sweeps that the first, second and later Newton steps last took. They change slowly.
+    sweeps = np.zeros(3, np.intp)
     for m in range(len(lambdas)):
         if automatic and m == 1:
             previous = _largest_lambda(quadratic, penalty, screen, rules.screens)
@@ -120,13 +123,17 @@ def follow_path(
         lambda_ = lambdas[m]
         _admit(quadratic, penalty, iterate, screen, penalty.alpha * (2 * lambda_ - previous))
         # A gaussian fit starts with the active columns, once any lambda has needed a second sweep.
-        full, saturated = not (gaussian and warm), False
+        full, saturated, step = not (gaussian and warm), False, 0
         while True:
             for j in range(len(before)):
                 before[j] = coefficients[j]
-            start = counts[PASSES]
-            converged, fall = descend(quadratic, penalty, iterate, lambda_, tolerance, full)
-            full, warm = True, warm or counts[PASSES] > start + 1
+            start, form = counts[PASSES], quadratic
+            # This leaves the residuals behind, but `approximate` computes them afresh.
+            if not gaussian and gram_pays(quadratic, iterate, sweeps[step]):
+                form = as_gram(quadratic, iterate)
+            converged, fall = descend(form, penalty, iterate, lambda_, tolerance, full)
+            sweeps[step] = counts[PASSES] - start
+            full, warm, step = True, warm or sweeps[step] > 1, min(step + 1, len(sweeps) - 1)
             explained += fall
             if counts[N_ACTIVE] > rules.pmax:
                 return m, TOO_MANY_ACTIVE, 2 * scale
