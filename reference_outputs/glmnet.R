@@ -41,7 +41,20 @@ tied <- lapply(c(auc = "auc", class = "class"), function(measure) lapply(1:8, fu
   cv[c("cvm", "lambda.min", "lambda.1se")]
 }))
 
+# model.matrix keeps a level that no row has, here the reference.
+foreign <- transform(Auto, origin = factor(origin))[Auto$origin != 1, ]
+foreign_x <- model.matrix(mpg ~ weight + origin, foreign)[, -1]
+set.seed(4)
+unused <- cv.glmnet(foreign_x, foreign$mpg, alpha = 0)
+
+table_lines <- function(result, n) trimws(tail(capture.output(print(result)), n), "right")
+
 list(
+  unused = list(cvm = unused$cvm, coefficients = as.vector(coef(unused))),
+  printed = list(path = table_lines(glmnet(x, y, nlambda = 6), 7), cv = table_lines(air, 3)),
+  factored = dense(coef(glmnet(x, y, penalty.factor = 0:7, lower.limits = -(1:8) / 9), s = 0.3))[, 1],
+  one_column = as.vector(predict(glmnet(cbind(Auto$weight, 0), y), cbind(Auto$weight[1:3], 0), 1)),
+  picked = dense(coef(air, s = c(air$lambda.min, air$lambda.1se))),
   names = rownames(coef(fit)),
   path = list(lambda = fit$lambda, deviance = deviance(fit), a0 = unname(fit$a0)),
   between = dense(coef(fit, s = c(100, 0.77, 0))),

@@ -38,8 +38,24 @@ def test_ties_fall_as_in_r(measure):
         assert_matches_r(rp.cv_glmnet(want["coarse"], want["outcome"], seed=seed, **options), curve)
 
 
+def test_a_level_that_no_row_has_keeps_its_column():
+    want, foreign = reference("glmnet")["unused"], AUTO.origin != 1
+    data = AUTO.astype({"origin": "category"})
+    for rows in ({"data": data[foreign]}, {"data": data, "subset": foreign}):
+        cv = rp.cv_glmnet("mpg ~ weight + origin", alpha=0, seed=4, **rows)
+        assert_matches_r(cv.cvm, want["cvm"])
+        assert_matches_r(cv.coefficients().to_numpy(), want["coefficients"])
+
+
+def test_both_picks_by_name_and_after_update(air):
+    want = reference("glmnet")["picked"]
+    assert_matches_r(air.coefficients(["lambda.min", "lambda.1se"]).to_numpy(), want)
+    assert_matches_r(air.lambda_min_procedure.update().coefficients().to_numpy(), want[:, 0])
+
+
 def test_printout_and_plot(air):
     assert "on 111 rows (42 left out), 5 columns, 10 folds" in str(air)
+    assert str(air).splitlines()[-3:] == list(reference("glmnet")["printed"]["cv"])
     ax = air.plot(sign_lambda=1)
     assert ax.get_ylabel() == "Mean-Squared Error"
     assert np.array_equal(ax.lines[0].get_xydata().T, [np.log(air.lambda_), air.cvm])

@@ -32,8 +32,9 @@ Y = AUTO.mpg
         (X.to_numpy(float).tolist(), Y.tolist()),
         (pl.DataFrame(X.to_dict("list")), pl.Series(Y.to_numpy())),
         (sparse.csr_array(X.to_numpy(float)), AUTO[["mpg"]]),
+        (X.astype(object), Y.to_numpy(object)[:, None]),
     ],
-    ids=["formula", "frame", "array", "lists", "polars", "sparse"],
+    ids=["formula", "frame", "array", "lists", "polars", "sparse", "objects"],
 )
 def test_every_kind_of_input(arguments):
     fit = rp.glmnet(*arguments)
@@ -103,13 +104,30 @@ def test_update():
 
 
 def test_printout():
-    assert str(rp.glmnet(X, Y, lambda_=[1e10, 7])).splitlines() == [
+    assert str(rp.glmnet(X, Y, nlambda=6)).splitlines() == [
         "glmnet: gaussian, alpha = 1, on 392 rows, 8 columns",
         "",
-        "   Df  %Dev  Lambda",
-        "1   0  0.00   1e+10",
-        "2   0  0.00       7",
+        *reference("glmnet")["printed"]["path"],
     ]
+
+
+def test_a_labelled_series_for_the_columns_goes_by_name():
+    factor = pd.Series(range(8), X.columns)
+    fit = rp.glmnet(X, Y, penalty_factor=factor[::-1], lower_limits=(-(factor + 1) / 9)[::-1])
+    assert_matches_r(fit.coefficients(0.3).to_numpy(), reference("glmnet")["factored"])
+    with pytest.raises(rp.InputError, match="penalty_factor names some columns"):
+        rp.glmnet(X, Y, penalty_factor=factor.rename({"year": "yaer"}))
+
+
+def test_a_series_is_new_rows_for_a_fit_of_one_column():
+    fit, want = rp.glmnet(X[["weight"]], Y), reference("glmnet")["one_column"]
+    assert_matches_r(fit.predict(X.weight[:3], 1), want)
+    assert_matches_r(fit.predict(X.iloc[0], 1), want[:1])
+
+
+def test_exact_is_a_logical():
+    with pytest.raises(rp.InputTypeError, match="exact must be True or False"):
+        rp.glmnet(X, Y).coefficients(1, exact="FALSE")
 
 
 @pytest.mark.parametrize("xvar", ["lambda", "norm", "dev"])
@@ -153,7 +171,7 @@ def test_ctrl_c_stops_a_long_lambda():
         ({"relax": True}, "relax=True is not available"),
         ({"type_logistic": "modified.Newton"}, "type_logistic='modified.Newton' is not"),
         ({"control": {"pmin": 0.1}}, "pmin=0.1 is not available"),
-        ({"lambda": 1}, "Did you mean 'lambda_'"),
+        ({"lambda": 1}, "Write lambda_="),
         ({"nfolds": 5}, "option of cv_glmnet"),
         ({"alpha": 2}, "alpha must be from 0"),
         ({"lambda_": [1, -1]}, "lambda_ must be finite and 0 or more"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from rparity.models.glmnet import homotopy
 from rparity.models.glmnet import solver as solver_module
 from rparity.models.glmnet.data import glmnet_data
 from rparity.models.glmnet.standardising import Moments
@@ -86,3 +87,23 @@ def test_single_precision_screening_changes_no_digit(seed, family, monkeypatch):
     assert [len(screen.directions) for screen in screens] == [600, 0]
     assert got.passes == want.passes
     assert np.array_equal(got.coefficients(None, 600), want.coefficients(None, 600))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_newton_steps_on_a_gram_matrix_give_the_path_of_the_rows(seed, family, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(40, 5)) + 4 * rng.normal(size=(40, 1))
+    # The classes are all but separated, the scales differ, and one row is far out.
+    y = x[:, 0] - x[:, 1] + 0.3 * rng.normal(size=40) > 0
+    x[0] *= 20
+    x *= [1, 1, 1e-3, 10, 0]
+    options = {"family": family, "weights": rng.exponential(size=40), "alpha": 1 - seed / 4}
+    options |= {"nlambda": 8, "lambda_min_ratio": 1e-4, "intercept": seed != 1}
+    # With as many columns as rows, the Gram matrix is never formed.
+    want = glmnet_data(np.pad(x, [(0, 0), (0, 35)]), y, **options).solver.fit()
+    formed, as_gram = [], homotopy.as_gram
+    monkeypatch.setattr(solver_module, "compiled", lambda function: function)
+    monkeypatch.setattr(homotopy, "as_gram", lambda *given: formed.append(1) or as_gram(*given))
+    assert_same_path(glmnet_data(x, y, **options).solver.fit(), want, 5)
+    assert formed
