@@ -123,17 +123,17 @@ def follow_path(
         lambda_ = lambdas[m]
         _admit(quadratic, penalty, iterate, screen, penalty.alpha * (2 * lambda_ - previous))
         # A gaussian fit starts with the active columns, once any lambda has needed a second sweep.
-        full, saturated, step = not (gaussian and warm), False, 0
+        full, saturated, stage = not (gaussian and warm), False, 0
         while True:
             for j in range(len(before)):
                 before[j] = coefficients[j]
             start, form = counts[PASSES], quadratic
             # This leaves the residuals behind, but `approximate` computes them afresh.
-            if not gaussian and gram_pays(quadratic, iterate, sweeps[step]):
+            if not gaussian and gram_pays(quadratic, iterate, sweeps[stage]):
                 form = as_gram(quadratic, iterate)
             converged, fall = descend(form, penalty, iterate, lambda_, tolerance, full)
-            sweeps[step] = counts[PASSES] - start
-            full, warm, step = True, warm or sweeps[step] > 1, min(step + 1, len(sweeps) - 1)
+            sweeps[stage] = counts[PASSES] - start
+            full, warm, stage = True, warm or sweeps[stage] > 1, min(stage + 1, len(sweeps) - 1)
             explained += fall
             if counts[N_ACTIVE] > rules.pmax:
                 return m, TOO_MANY_ACTIVE, 2 * scale

@@ -30,6 +30,15 @@ class Outcomes(NamedTuple):
     mean: FloatArray
 
 
+def saturated_likelihoods(family: int, y: FloatArray) -> FloatArray:
+    """Each row's log-likelihood at a mean of y, less the same constant as in `log_likelihood`."""
+    return _x_log_x(y) + (-y if family == POISSON else _x_log_x(1 - y))
+
+
+def _x_log_x(values: FloatArray) -> FloatArray:
+    return values * np.log(values + (values == 0))
+
+
 @kernel
 def approximate(outcomes: Outcomes, quadratic: Quadratic, iterate: Iterate) -> None:
     """Set the working weights and residuals to those of the current coefficients."""

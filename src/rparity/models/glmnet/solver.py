@@ -25,7 +25,14 @@ from rparity.models.glmnet.homotopy import (
     Trace,
     follow_path,
 )
-from rparity.models.glmnet.newton import BINOMIAL, GAUSSIAN, MIN_PROBABILITY, POISSON, Outcomes
+from rparity.models.glmnet.newton import (
+    BINOMIAL,
+    GAUSSIAN,
+    MIN_PROBABILITY,
+    POISSON,
+    Outcomes,
+    saturated_likelihoods,
+)
 from rparity.models.glmnet.options import PathOptions
 from rparity.models.glmnet.path import Path
 from rparity.models.glmnet.standardising import Moments, standardise_rows
@@ -181,7 +188,7 @@ class PathSolver:
         return standardised._replace(
             outcomes=outcomes,
             null_intercept=_null_intercept(outcomes, options.intercept),
-            saturated_likelihood=_saturated_likelihood(outcomes),
+            saturated_likelihood=float(weights @ saturated_likelihoods(family, outcomes.y)),
         )
 
     def _solve(self, data: _Standardised, n: int, warnings: tuple[str, ...]) -> Path:
@@ -293,16 +300,6 @@ def _null_intercept(outcomes: Outcomes, intercept: bool) -> float:
 
     low, high = logit - offset.max() - 1, logit - offset.min() + 1
     return float(brentq(lambda a: weights @ expit(a + offset) - mean, low, high, xtol=1e-15))
-
-
-def _saturated_likelihood(outcomes: Outcomes) -> float:
-    """The mean log-likelihood of means that equal y, less the same constant as in the kernel."""
-    y = outcomes.y
-    if outcomes.family == POISSON:
-        return float(outcomes.weights @ (y * np.log(y + (y == 0)) - y))
-    mixed = (y > 0) & (y < 1)
-    share = y[mixed]
-    return float(outcomes.weights[mixed] @ (share * np.log(share) + (1 - share) * np.log1p(-share)))
 
 
 def _interruptibly(job: Callable[[], Result], counts: IntArray) -> Result:

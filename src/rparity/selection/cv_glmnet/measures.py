@@ -9,6 +9,7 @@ import numpy as np
 from rparity.arrays import FloatArray
 from rparity.errors import one_of
 from rparity.models.glmnet.model import inverse_link
+from rparity.models.glmnet.newton import BINOMIAL, POISSON, saturated_likelihoods
 from rparity.validation.metric_formulas import classes_by_score
 
 # Each family's measures, with the default first.
@@ -53,11 +54,11 @@ class Measure:
         if self.name == "class":
             return np.where(mean > 0.5, 1 - y, y)
         if self.name == "deviance" and self.family == "poisson":
-            return 2 * (_x_log_x(y) - y - y * link + mean)
+            return 2 * (saturated_likelihoods(POISSON, y) - y * link + mean)
         if self.name == "deviance" and self.family == "binomial":
             mean = mean.clip(_MIN_PROBABILITY, 1 - _MIN_PROBABILITY)
             likelihood = y * np.log(mean) + (1 - y) * np.log(1 - mean)
-            return 2 * (_x_log_x(y) + _x_log_x(1 - y) - likelihood)
+            return 2 * (saturated_likelihoods(BINOMIAL, y) - likelihood)
         errors = mean - y
         errors = (np.abs if self.name == "mae" else np.square)(errors, out=errors)
         # R adds the errors of both classes.
@@ -94,7 +95,3 @@ def areas_under_curve(y: FloatArray, weights: FloatArray, link: FloatArray) -> F
         somers = ones @ ((up_to - zeros) - (up_to[-1] - up_to)) / (ones.sum() * up_to[-1])
         areas.append((somers + 1) / 2)
     return np.array(areas)
-
-
-def _x_log_x(values: FloatArray) -> FloatArray:
-    return values * np.log(values + (values == 0))
