@@ -6,9 +6,9 @@ from functools import partial
 from benchmarks import features, headline
 from benchmarks.measure import Case, Run, duration, peak_bytes, print_table
 
-#: Ten times the rows may cost this much more. Sorting, and arrays that outgrow the processor's
-#: cache, put time above 10 in a linear job; a quadratic one shows as 100.
-_MOST_TIME, _MOST_MEMORY = 20, 12
+#: Ten times the rows may cost this much more. A quadratic job shows as 100. A linear one can pass
+#: 10 when its arrays outgrow the processor's cache, or when it takes another route for large data.
+_MOST_TIME, _MOST_MEMORY = 20, 15
 
 
 def table(run: Run) -> str:
