@@ -61,4 +61,4 @@ nav:
       - methods-loess.md
       - methods-smoothers.md
       - methods-selection.md
-      - methods-glmnet.md
+      - "Methods: glmnet": methods-glmnet.md
