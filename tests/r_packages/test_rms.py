@@ -99,12 +99,11 @@ def test_bad_input(fit):
             rp.rms.validate(given, **options)
 
 
-def test_blocks_and_threads_change_nothing(monkeypatch):
+def test_blocks_change_nothing(monkeypatch):
     # The first rows hold one level alone, so the test for a singular resample must read on.
     auto = rp.datasets.load("Auto").sort_values("origin")
     fit = rp.glm("I(mpg > 25) ~ weight + factor(origin)", auto, family="binomial")
     together = rp.rms.validate(fit, b=30, seed=1).table
     monkeypatch.setattr(refits, "_BLOCK_CELLS", 1)
-    monkeypatch.setattr(refits, "_THREADED_CELLS", 1)
     assert rp.rms.validate(fit, b=30, seed=1).table.equals(together)
     assert (together["n"] == 30).all()

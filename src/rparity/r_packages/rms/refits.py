@@ -15,7 +15,6 @@ from rparity.errors import InputError, InputTypeError
 from rparity.formula.syntax import names_in
 from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.models.glm.results import GLMFit
-from rparity.threads import room_for
 from rparity.validation.fit_arguments import FitLike, as_model
 from rparity.validation.logistic_newton import newton_steps
 
@@ -27,8 +26,6 @@ _GAIN, _GRADIENT = 5e-4, 1e-6
 _SINGULAR = 1e-11
 #: A block refits this many cells of the design in all, which takes a few milliseconds.
 _BLOCK_CELLS = 400_000
-#: By timing, threads pay from this many cells on. Below it they wait for the interpreter.
-_THREADED_CELLS = 100_000
 
 
 def lrm_fit(
@@ -89,9 +86,6 @@ class FixedDesignModel(Model):
 
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         return max(1, _BLOCK_CELLS // self.x.size)
-
-    def blocks_at_once(self) -> int:
-        return room_for(3 * self.x.size) if self.x.size >= _THREADED_CELLS else 0
 
 
 class RelearningModel(Model):
