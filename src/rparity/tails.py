@@ -30,11 +30,15 @@ def two_sided_tail(statistic: FloatArray, df: float) -> FloatArray:
     return 2 * (ndtr(-np.abs(statistic)) if df == np.inf else stdtr(df, -np.abs(statistic)))
 
 
+def check_level(level: float) -> None:
+    if not 0 < real_number("level", level) < 1:
+        raise InputError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")
+
+
 def critical_value(level: float, df: float = np.inf) -> float:
     """The half-width, in standard errors, of a t or normal interval."""
     from scipy.special import ndtri, stdtrit
 
-    if not 0 < real_number("level", level) < 1:
-        raise InputError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")
+    check_level(level)
     tail = (1 - level) / 2
     return -float(ndtri(tail) if df == np.inf else stdtrit(df, tail))

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from rparity.arrays import true_or_false
 from rparity.errors import (
     InputError,
     InputTypeError,
     one_of,
+    positive_number,
     real_number,
     whole_number,
 )
@@ -84,8 +86,7 @@ def _spec(
     family, control = _choice("family", family, ("gaussian", "symmetric")), _control(*controls)
     if real_number("degree", degree) not in (0, 1, 2):
         raise InputError(f"degree must be 0, 1 or 2; got {degree!r}.")
-    if not isinstance(normalize, bool | np.bool_):
-        raise InputTypeError(f"normalize must be True or False; got {normalize!r}.")
+    true_or_false("normalize", normalize)
     d = len(names)
     if all(parametric):
         raise InputError(
@@ -137,13 +138,6 @@ def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
     """One of `choices`, or as in R the start of just one."""
     begun = [choice for choice in choices if isinstance(value, str) and choice.startswith(value)]
     return one_of(name, begun[0] if len(begun) == 1 else value, choices)
-
-
-def positive_number(name: str, value: Any) -> float:
-    """Check that the argument `name` is one number above 0."""
-    if real_number(name, value) <= 0:
-        raise InputError(f"{name} must be positive; got {value!r}.")
-    return float(value)
 
 
 def _flags(argument: str, value: Any, names: tuple[str, ...]) -> tuple[bool, ...]:

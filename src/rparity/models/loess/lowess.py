@@ -17,10 +17,10 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from rparity.arrays import FloatArray, IntArray, chunks, read_only
 from rparity.display import Printable, number, rows_used
-from rparity.errors import InputError, real_number, whole_number
+from rparity.errors import InputError, positive_number, real_number, whole_number
 from rparity.formula import ModelFrame
 from rparity.keywords import checks_keywords
-from rparity.models.loess.arguments import MOST_ITERATIONS, positive_number
+from rparity.models.loess.arguments import MOST_ITERATIONS
 from rparity.models.loess.inputs import response_of, scatter_frame
 from rparity.models.loess.local_fits import baseline_of, long_progress, single_threaded, tricube
 from rparity.models.loess.robust import median, robustness_weights, rounding_level

@@ -11,7 +11,7 @@ import numpy as np
 
 from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, aligned, counted, number, rows_used
-from rparity.errors import InputError, real_number, warn
+from rparity.errors import InputError, warn
 from rparity.formula import ModelFrame
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Likelihood, Prediction
@@ -23,6 +23,7 @@ from rparity.models.loess.smoother import Smoother
 from rparity.models.loess.specification import LoessSpec
 from rparity.models.loess.statistics import LoessStatistics
 from rparity.models.updating import FitCall
+from rparity.tails import check_level, critical_value
 from rparity.typing import Data, Vector
 
 if TYPE_CHECKING:
@@ -199,12 +200,9 @@ class LoessFit(Printable, Fit):
     @checks_keywords
     def plot(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
         """The points, the curve and its pointwise confidence band; for two predictors, contours."""
-        from scipy.special import stdtrit
-
         from rparity.plots.smoothers import smooth_curve, smooth_surface
 
-        if not 0 < real_number("level", level) < 1:
-            raise InputError(f"level must lie between 0 and 1, as 0.95 does; got {level!r}.")
+        check_level(level)
         x, names, frame = self.x.T, self.xnames, self._frame
         if len(names) > 2:
             raise InputError(
@@ -222,7 +220,7 @@ class LoessFit(Printable, Fit):
             curve = self._predict(grids[0][:, None], False)
         else:
             prediction = self._predict(grids[0][:, None], True)
-            curve, half = prediction.fit, prediction.se_fit * stdtrit(self.df, 0.5 + level / 2)
+            curve, half = prediction.fit, prediction.se_fit * critical_value(level, self.df)
             band = curve - half, curve + half, f"{100 * level:g}% pointwise confidence band"
         return smooth_curve(frame, self.y, grids[0], curve, label, ax, band=band)
 

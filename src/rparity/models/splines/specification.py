@@ -12,12 +12,12 @@ from rparity.errors import (
     InputError,
     InputTypeError,
     one_of,
+    positive_number,
     real_number,
     warn,
     whole_number,
 )
 from rparity.formula import parse_family
-from rparity.models.loess.arguments import positive_number
 
 #: Long before this many trials, the search's bracket is as narrow as doubles allow.
 _MOST_TRIALS = 10_000
