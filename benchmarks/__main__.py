@@ -31,15 +31,19 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "scikit-misc"
 
 def describe(run: Run) -> str:
     """The machine and the software, as found: the choice of BLAS moves R's times."""
-    r_version, r_blas = run_r('c(format(getRversion()), basename(extSoftVersion()[["BLAS"]]))')
+    r_version, r_blas, r_threads = run_r(
+        """c(format(getRversion()), basename(extSoftVersion()[["BLAS"]]),
+        Sys.getenv("OPENBLAS_NUM_THREADS", "no limit"))"""
+    )
     blas = next(each for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas")
     cpu = Path("/proc/cpuinfo")
     models = re.findall(r"model name\s*: (.*)", cpu.read_text()) if cpu.exists() else []
     return (
         f"- Machine: {joblib.cpu_count()} cores, {models[0] if models else platform.machine()}, "
-        f"{platform.system()}. BLAS threads: {blas['num_threads']}.\n"
-        f"- R {r_version}, with the BLAS `{r_blas}`.\n"
-        f"- Python {platform.python_version()}, with the BLAS `{blas['internal_api']}`; "
+        f"{platform.system()}.\n"
+        f"- R {r_version}, with the BLAS `{r_blas}` (threads: {r_threads}).\n"
+        f"- Python {platform.python_version()}, with the BLAS `{blas['internal_api']}` "
+        f"(threads: {blas['num_threads']}), "
         f"{', '.join(f'{name} {version(name)}' for name in _LIBRARIES)}.\n"
         f"- Data: `--seed {run.seed}`."
     )

@@ -53,8 +53,8 @@ def _case(code: str) -> Case:
 def table(run: Run) -> str:
     cases = [_case(code) for code in _DRAWS if run.wants(code)]
     # All small calls come first, because they use the compiled code once a large one has loaded it.
-    small = [run.compare(case, _FEW) for case in cases]
-    large = (run.compare(case, _MANY) for case in cases)
+    small = [run.compare(case, _FEW)[0] for case in cases]
+    large = (run.compare(case, _MANY)[0] for case in cases)
     rows = (
         [case.name, few.ours, few.ratio, many.ours, many.ratio]
         for case, few, many in zip(cases, small, large, strict=True)

@@ -258,8 +258,7 @@ CASES = _CROSS_VALIDATION + _FITS + _INFERENCE + _SELECTION + _SMOOTHERS + _OTHE
 def table(run: Run) -> str:
     def row(case: Case) -> list[str]:
         cells = [case.name]
-        for n in case.sizes:
-            timing = run.compare(case, n)
+        for n, timing in zip(case.sizes, run.compare(case, *case.sizes), strict=True):
             cells += [f"{n:,}", timing.ours, timing.ratio]
         return cells
 

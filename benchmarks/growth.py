@@ -26,7 +26,7 @@ def _row(run: Run, case: Case, n: int) -> list[str]:
         if rows == n:
             case.ours(data)  # A first call may load modules or compiled code.
         peaks.append(peak_bytes(partial(case.ours, data)))
-        times.append(run.best_time(partial(case.ours, data)))
+        times.append(run.best_time(partial(case.ours, data), is_warm=True))
     copies = peaks[1] / sum(8 * data[name].size for name in data)
     slower, larger = times[1] / times[0], peaks[1] / peaks[0]
     limits = [

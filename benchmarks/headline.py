@@ -242,7 +242,7 @@ CASES = [
 
 def table(run: Run) -> str:
     rows = (
-        [case.name, f"{n:,}", *astuple(run.compare(case, n))]
+        [case.name, f"{n:,}", *astuple(run.compare(case, n)[0])]
         for case in CASES
         for n in case.sizes
         if run.wants(case.name)

@@ -20,7 +20,7 @@ Maker = Callable[[np.random.Generator, int], Any]
 Peers = Mapping[str, Callable[[], Any]]
 
 #: Every contender is called until it has used this many seconds, and its best time counts.
-_BUDGET = 0.15
+_BUDGET = 0.1
 #: It is also called at least this often, as a first call is slow, unless that takes seconds.
 _FEWEST_CALLS, _LONGEST = 2, 2.0
 #: A quick run repeats only the calls that are too short to time once.
@@ -29,18 +29,20 @@ _QUICK_BUDGET = 0.02
 _NOTICEABLE = 0.01
 _TIMED_IN_R = """
 for (name in packages) suppressMessages(library(name, character.only = TRUE))
-job <- compiler::cmpfun(function() {{ {code} }})
+job <- compiler::cmpfun(function(d) {{ {code} }})
 now <- function() if (quick) sum(proc.time()[1:2]) else as.numeric(Sys.time())
-times <- numeric()
-repeat {{
-  set.seed(1)
-  started <- now()
-  value <- suppressWarnings(job())
-  times <- c(times, now() - started)
-  if (sum(times) >= budgets[min(length(times), length(budgets))]) break
-}}
-# R counts CPU time in whole milliseconds, so there the mean stands in for the best.
-list(seconds = if (quick) mean(times) else min(times), value = as.numeric(unlist(value)))
+lapply(sets, function(d) {{
+  times <- numeric()
+  repeat {{
+    set.seed(1)
+    started <- now()
+    value <- suppressWarnings(job(d))
+    times <- c(times, now() - started)
+    if (sum(times) >= budgets[min(length(times), length(budgets))]) break
+  }}
+  # R counts CPU time in whole milliseconds, so there the mean stands in for the best.
+  list(seconds = if (quick) mean(times) else min(times), value = as.numeric(unlist(value)))
+}})
 """
 
 
@@ -102,20 +104,24 @@ class Run:
         """The total time that ends the calls after the first, the second and so on."""
         return [_QUICK_BUDGET] if self.quick else [_LONGEST] * (_FEWEST_CALLS - 1) + [_BUDGET]
 
-    def best_time(self, work: Callable[[], Any]) -> float:
+    def best_time(self, work: Callable[[], Any], is_warm: bool = False) -> float:
+        budgets = self._budgets[-1:] if is_warm else self._budgets
         now, times = time.process_time if self.quick else time.perf_counter, []
-        gc.collect()
         while True:
             rp.set_seed(1)
             started = now()
             work()
             times.append(now() - started)
-            if sum(times) >= self._budgets[: len(times)][-1]:
+            if sum(times) >= budgets[: len(times)][-1]:
                 return min(times)
 
-    def compare(self, case: Case, n: int) -> Timing:
-        data, label = self.data(case.data, n), f"{case.name} (n = {n:,})"
-        in_r = self._in_r(case.r, data)
+    def compare(self, case: Case, *sizes: int) -> list[Timing]:
+        """The case at each size. One R process serves them all."""
+        sets = [self.data(case.data, n) for n in sizes]
+        return list(map(partial(self._timing, case), sizes, sets, self._in_r(case.r, sets)))
+
+    def _timing(self, case: Case, n: int, data: Any, in_r: dict[str, Any]) -> Timing:
+        label = f"{case.name} (n = {n:,})"
         with warnings.catch_warnings(action="ignore"):
             rp.set_seed(1)
             got = np.ravel(case.ours(data)).astype(float)
@@ -140,11 +146,11 @@ class Run:
             ratio = "**numbers differ**"
         return Timing(duration(ours), theirs, ratio, peer, peer_ratio)
 
-    def _in_r(self, code: str, data: Any) -> Any:
+    def _in_r(self, code: str, sets: list[Any]) -> Any:
         # Packages are loaded before the clock starts.
         packages = np.array(["splines", *re.findall(r"(\w+)::", code)])
         script, budgets = _TIMED_IN_R.format(code=code), np.array(self._budgets)
-        return run_r(script, d=data, packages=packages, quick=self.quick, budgets=budgets)
+        return run_r(script, sets=sets, packages=packages, quick=self.quick, budgets=budgets)
 
     def _against(
         self, label: str, rival: str, theirs: float, ours: float, goal: float | None

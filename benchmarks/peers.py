@@ -1,5 +1,6 @@
 """The same jobs in other Python libraries, each in the fastest way that we know."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -22,15 +23,22 @@ from sklearn.linear_model import (
 from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 from sklearn.preprocessing import scale
 from skmisc.loess import loess as skmisc_loess
+from threadpoolctl import ThreadpoolController
 
 import rparity as rp
 from benchmarks.measure import Peers
 
+_BLAS = ThreadpoolController()
 _UNPENALISED = LogisticRegression(C=np.inf, solver="newton-cholesky")
 
 
 def _arrays(data: pd.DataFrame, response: str) -> tuple[np.ndarray, np.ndarray]:
     return data.drop(columns=response).to_numpy(float), data[response].to_numpy()
+
+
+def _without_blas_threads(work: Callable[[], Any]) -> Callable[[], Any]:
+    """They slow a peer down on small products, and where it has threads of its own."""
+    return _BLAS.wrap(limits=1, user_api="blas")(work)
 
 
 def cross_validation(data: pd.DataFrame, response: str, family: str, k: int | None) -> Peers:
@@ -47,7 +55,9 @@ def cross_validation(data: pd.DataFrame, response: str, family: str, k: int | No
             "LogisticRegression, lbfgs": LogisticRegression(C=np.inf),
             "LogisticRegression": _UNPENALISED,
         }
-    return {name: partial(predict, each) for name, each in estimators.items()}
+    threaded = {name: partial(predict, each) for name, each in estimators.items()}
+    alone = {f"{name}, one thread": _without_blas_threads(job) for name, job in threaded.items()}
+    return alone | threaded if len(data) > 100_000 else alone
 
 
 def closed_form_loo(data: pd.DataFrame, response: str) -> Peers:
@@ -85,7 +95,7 @@ def backward_selection(data: pd.DataFrame, family: str) -> Peers:
     selector = SequentialFeatureSelector(
         estimator, direction="backward", tol=0, scoring=minus_aic, cv=[(rows, rows)]
     )
-    return {"SequentialFeatureSelector": lambda: selector.fit(x, y)}
+    return {"SequentialFeatureSelector": _without_blas_threads(lambda: selector.fit(x, y))}
 
 
 def lasso_cv(data: dict[str, np.ndarray], family: str) -> Peers:
@@ -95,7 +105,8 @@ def lasso_cv(data: dict[str, np.ndarray], family: str) -> Peers:
     # On small data, starting the workers costs more than they save.
     shared = {"cv": KFold(10, shuffle=True), "n_jobs": -1 if x.size > 100_000 else None}
     if family == "gaussian":
-        return {"LassoCV": lambda: LassoCV(alphas=lambdas, **shared).fit(scale(x), y)}
+        path = LassoCV(alphas=lambdas, **shared)
+        return {"LassoCV": _without_blas_threads(lambda: path.fit(scale(x), y))}
     lasso = {"l1_ratios": (1,), "solver": "liblinear", "scoring": "neg_log_loss"}
     estimator = LogisticRegressionCV(Cs=1 / (len(y) * lambdas), **lasso, **shared)
 
