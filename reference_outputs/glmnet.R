@@ -44,12 +44,14 @@ tied <- lapply(c(auc = "auc", class = "class"), function(measure) lapply(1:8, fu
 # model.matrix keeps a level that no row has, here the reference.
 foreign <- transform(Auto, origin = factor(origin))[Auto$origin != 1, ]
 foreign_x <- model.matrix(mpg ~ weight + origin, foreign)[, -1]
+bins <- model.matrix(~ cut(weight, c(0, 1000, 3000, 6000)), Auto)[, -1]
 set.seed(4)
 unused <- cv.glmnet(foreign_x, foreign$mpg, alpha = 0)
 
 table_lines <- function(result, n) trimws(tail(capture.output(print(result)), n), "right")
 
 list(
+  empty_bin = as.vector(coef(glmnet(bins, y, alpha = 0), 1)),
   unused = list(cvm = unused$cvm, coefficients = as.vector(coef(unused))),
   printed = list(path = table_lines(glmnet(x, y, nlambda = 6), 7), cv = table_lines(air, 3)),
   factored = dense(coef(glmnet(x, y, penalty.factor = 0:7, lower.limits = -(1:8) / 9), s = 0.3))[, 1],

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rparity.arrays import FloatArray, IntArray
-from rparity.data.factors import Factor
+from rparity.data.factors import Factor, Text
 from rparity.data.frames import Table
 from rparity.data.splits import Splits
 from rparity.errors import InputError
@@ -55,6 +55,7 @@ class ModelFrame:
         rows: IntArray | None,
         n_chosen: int,
         schemes: Mapping[str, Scheme],
+        drops_levels: bool = True,
     ) -> None:
         self.terms, self._rows, self._n_given = terms, rows, table.n
         self._nodes, self._memory = variables.nodes, variables.memory
@@ -73,7 +74,7 @@ class ModelFrame:
         #: The columns that it takes to learn again.
         names = {n for key in self._pooling for n in names_in(self._nodes[key]) if n in table}
         self._sources = {name: own_rows(column_value(table, name), rows) for name in names}
-        self._schemes = schemes
+        self._schemes, self._drops_levels = schemes, drops_levels
         self._keep_values(variables.values, rows)
 
     def _keep_values(self, values: Mapping[str, Value], rows: IntArray | None) -> None:
@@ -83,8 +84,9 @@ class ModelFrame:
         if self.n * len(values) >= _COPY_ONCE:
             alone = (term[0] for term in self.terms.terms if len(term) == 1)
             plain = {key for key in alone if isinstance(values[key], np.ndarray)}
+        whole = () if self._drops_levels else self.terms.predictors
         self._values = {
-            key: value if key in plain else _without_unused(own_rows(value, rows))
+            key: value if key in plain else kept_levels(own_rows(value, rows), key not in whole)
             for key, value in values.items()
         }
         if plain:
@@ -288,16 +290,6 @@ class ModelFrame:
         pooling = {key: calls for key, calls in self._pooling.items() if key in keys}
         return self._variant(terms=terms, _pooling=pooling)
 
-    def with_unused_levels(self) -> ModelFrame:
-        """The frame in which a categorical has a column for every level, as in `model.matrix`."""
-        declared = {
-            key: factor.with_levels(column.levels)
-            for key, factor in self.factors.items()
-            if type(column := self._columns.get(key.strip("`"))) is Factor
-            and column.levels != factor.levels
-        }
-        return self._variant(_values=self._values | declared) if declared else self
-
     def check_levels(self, splits: Splits, everywhere: bool) -> None:
         """Refuse splits that must predict a level that their training rows lack.
 
@@ -369,5 +361,6 @@ class ModelFrame:
         return {key: SharedColumns(numbers(self._values[key])) for key in keys}
 
 
-def _without_unused(value: Value) -> Value:
-    return value.drop_unused() if isinstance(value, Factor) else value
+def kept_levels(value: Value, drops: bool) -> Value:
+    """R makes a factor of text only once the rows are chosen, so that has no unused levels."""
+    return value.drop_unused() if isinstance(value, Factor if drops else Text) else value

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rparity.arrays import IntArray
-from rparity.data.factors import Factor, Text
+from rparity.data.factors import Factor
 from rparity.data.frames import Table
 from rparity.errors import InputError, InputTypeError, warn
 from rparity.formula.column_layout import lay_out
@@ -15,7 +15,7 @@ from rparity.formula.column_lookup import FormulaTable
 from rparity.formula.contrasts import Scheme, schemes_for, stored_scheme
 from rparity.formula.dates import with_dates_as_numbers
 from rparity.formula.evaluator import Evaluator
-from rparity.formula.frame import ModelFrame
+from rparity.formula.frame import ModelFrame, kept_levels
 from rparity.formula.limits import check_size, size_of
 from rparity.formula.row_arguments import argument_node, given_numbers, subset_rows
 from rparity.formula.syntax import Name, Node
@@ -34,11 +34,13 @@ def model_frame(
     offset: RowArgument | None = None,
     contrasts: Contrasts | None = None,
     drop_first: bool = False,
+    drops_levels: bool = True,
 ) -> ModelFrame:
     """Evaluate a formula on data, as R's `model.frame` does for `glm`.
 
     The arguments are those of `glm`. With `drop_first`, terms such as `ns(x, 4)` learn only from
-    the rows that are kept. In R's `glm` they learn from all rows.
+    the rows that are kept. In R's `glm` they learn from all rows. Without `drops_levels`, a level
+    that no row has keeps its column, as in `model.matrix`.
     """
     terms, table = _read(formula, data)
     weights, offset, subset = (
@@ -55,8 +57,8 @@ def model_frame(
         variables, chosen, rows = _evaluate(terms, table, arguments, subset, True)
     variables.check_values(rows)
     n_chosen = table.n if chosen is None else len(chosen)
-    schemes = _schemes(terms, variables, table, rows, contrasts)
-    frame = ModelFrame(terms, variables, table, rows, n_chosen, schemes)
+    schemes = _schemes(terms, variables, table, rows, contrasts, drops_levels)
+    frame = ModelFrame(terms, variables, table, rows, n_chosen, schemes, drops_levels)
     return frame.for_validation() if drop_first else frame
 
 
@@ -100,9 +102,7 @@ def model_matrix(formula: str, data: Data, *, contrasts: Contrasts | None = None
     terms, table = _read(formula, data, one_sided=True)
     variables, _, rows = _evaluate(terms, table, {}, None, False)
     kept = slice(None) if rows is None else rows
-    values = {key: variables.values[key][kept] for key in terms.predictors}
-    # R makes a factor of text only now, so that has no unused levels.
-    values |= {key: each.drop_unused() for key, each in values.items() if isinstance(each, Text)}
+    values = {key: kept_levels(variables.values[key][kept], False) for key in terms.predictors}
     schemes = _schemes(terms, variables, table, rows, contrasts, drops_levels=False)
     layout = lay_out(terms, values, schemes)
     index = (data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(table.n))[kept]

@@ -71,9 +71,9 @@ def frame_text(table: pd.DataFrame, missing: str = "NA") -> str:
     return grid(table.index, columns)
 
 
-def anova_text(table: pd.DataFrame) -> str:
+def anova_text(table: pd.DataFrame, digits: int = _DIGITS) -> str:
     """An analysis of variance or deviance, without its heading."""
-    return _with_tests(table, {}, "")
+    return _with_tests(table, {}, "", digits)
 
 
 def coefficients_text(table: pd.DataFrame) -> str:
@@ -85,12 +85,14 @@ def coefficients_text(table: pd.DataFrame) -> str:
     return _with_tests(table, {table.columns[0]: cells[::2], table.columns[1]: cells[1::2]}, "NA")
 
 
-def _with_tests(table: pd.DataFrame, ready: Mapping[str, list[str]], missing: str) -> str:
+def _with_tests(
+    table: pd.DataFrame, ready: Mapping[str, list[str]], missing: str, digits: int = _DIGITS
+) -> str:
     columns, legend = [], ""
     for name in table.columns:
         values = table[name].to_numpy(dtype=float).tolist()
         if not name.startswith("Pr("):
-            cells = ready.get(name) or formatted(_rounded(name, values), _DIGITS, missing)
+            cells = ready.get(name) or formatted(_rounded(name, values, digits), digits, missing)
             columns.append((name, cells))
             continue
         columns.append((name, p_values_text(values, missing=missing)))
@@ -101,10 +103,10 @@ def _with_tests(table: pd.DataFrame, ready: Mapping[str, list[str]], missing: st
     return grid(table.index, columns) + legend
 
 
-def _rounded(name: str, values: list[float]) -> list[float]:
+def _rounded(name: str, values: list[float], digits: int) -> list[float]:
     """Statistics to fixed decimals; sums of squares to the digits that the largest one shows."""
     largest = max((abs(value) for value in values if isfinite(value)), default=0) or 1
-    decimals = _DECIMALS if name in _STATISTICS else max(0, round(_DIGITS - log10(largest)))
+    decimals = _DECIMALS if name in _STATISTICS else max(0, round(digits - log10(largest)))
     return [round(value, decimals) for value in values]
 
 

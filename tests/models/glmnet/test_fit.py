@@ -125,6 +125,11 @@ def test_a_series_is_new_rows_for_a_fit_of_one_column():
     assert_matches_r(fit.predict(X.iloc[0], 1), want[:1])
 
 
+def test_an_empty_bin_keeps_its_column():
+    fit = rp.glmnet("mpg ~ cut(weight, c(0, 1000, 3000, 6000))", AUTO, alpha=0)
+    assert_matches_r(fit.coefficients(1).to_numpy(), reference("glmnet")["empty_bin"])
+
+
 def test_exact_is_a_logical():
     with pytest.raises(rp.InputTypeError, match="exact must be True or False"):
         rp.glmnet(X, Y).coefficients(1, exact="FALSE")

@@ -43,9 +43,7 @@ class GlmnetData:
 
     def for_validation(self) -> GlmnetData:
         """The same, with terms that learned nothing from rows that the fit left out."""
-        if self.frame is None:
-            return self
-        return self._under(self.frame.for_validation().with_unused_levels())
+        return self if self.frame is None else self._under(self.frame.for_validation())
 
     def learned_from(self, rows: IntArray) -> GlmnetData:
         """All rows, with the columns that the formula's terms learn from these rows."""
@@ -119,9 +117,15 @@ def glmnet_data(
             raise InputTypeError('A formula needs one frame, as in glmnet("y ~ .", data).')
         data = data if y is None else y
         frame = model_frame(
-            x, data, weights=weights, offset=offset, subset=subset, contrasts=contrasts
+            x,
+            data,
+            weights=weights,
+            offset=offset,
+            subset=subset,
+            contrasts=contrasts,
+            drops_levels=False,
         )
-        return _from_frame(frame.with_unused_levels(), arguments)
+        return _from_frame(frame, arguments)
     for name, value in {"data": data, "subset": subset, "contrasts": contrasts}.items():
         if value is not None:
             raise InputTypeError(f"{name} goes with a formula, but x is not one.")

@@ -60,7 +60,7 @@ class Columns:
 
 
 def as_caret_reads(frame: ModelFrame) -> ModelFrame:
-    """Check that caret can take a frame, and give a factor's unused levels their columns back."""
+    """The frame, if caret can take it."""
     if frame.offset is not None:
         raise InputError(
             "caret's train ignores offset(). Use rp.glm with rp.assess for this model."
@@ -72,4 +72,4 @@ def as_caret_reads(frame: ModelFrame) -> ModelFrame:
             "caret computes this once from all rows, so it would show each split its held-out "
             "responses. Use rp.assess or rp.tune, which learn it from the training rows."
         )
-    return frame.with_unused_levels()
+    return frame

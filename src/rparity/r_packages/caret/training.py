@@ -127,7 +127,9 @@ def train(
     kind = _checked_method(method, options)
     text, table = formula_and_data(first, second)
     frame = as_caret_reads(
-        model_frame(text, table, weights=weights, subset=subset, contrasts=contrasts)
+        model_frame(
+            text, table, weights=weights, subset=subset, contrasts=contrasts, drops_levels=False
+        )
     )
     _check_frame(frame, kind, na_action)
     if tune_length is not None and tune_grid is None and isinstance(kind, EstimatorMethod):

@@ -12,7 +12,7 @@ import pandas as pd
 from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable
 from rparity.errors import InputError, one_of
-from rparity.inference.tables import formatted, grid
+from rparity.inference.tables import anova_text
 from rparity.keywords import checks_keywords
 from rparity.models.contract import Fit, Model
 from rparity.models.glmnet.model import OneLambdaModel
@@ -158,11 +158,9 @@ class CvGlmnet(Printable, Fit):
         return cv_curve(path, curve.cvm, curve.cvsd, curve.picks, self.name, sign_lambda, ax)
 
     def __str__(self) -> str:
-        table = self.table
-        columns = ((str(name), _cells(column.to_numpy(float))) for name, column in table.items())
         return (
             f"cv_glmnet: {self.glmnet_fit._heading}, {self._folds.max() + 1} folds\n\n"
-            f"Measure: {self.name}\n\n{grid(table.index, columns)}"
+            f"Measure: {self.name}\n\n{anova_text(self.table, PRINTED_DIGITS)}"
         )
 
     def _resolved(self, s: ArrayLike | str | None) -> ArrayLike:
@@ -182,9 +180,3 @@ class CvGlmnet(Printable, Fit):
         full = OneLambdaModel(data, s, self.predict(type="response"))
         folds_given = self._call.arguments["foldid"] is not None
         return CvGlmnetModel(full, self._folds, folds_given, self._options, self._by_one_se)
-
-
-def _cells(values: FloatArray) -> list[str]:
-    """R rounds a column to the decimals that its largest value shows."""
-    decimals = max(0, round(PRINTED_DIGITS - np.log10(values.max() or 1)))
-    return formatted((round(float(value), decimals) for value in values), PRINTED_DIGITS)
