@@ -37,16 +37,15 @@ _ADVICE = {
 
 def checks_keywords(function: _Function) -> _Function:
     """Make an unknown keyword, such as R's `K=`, an error that names the one to use."""
-    parameters = inspect.signature(function).parameters
-    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
-        return function
-    known = frozenset(parameters)
+    every = inspect.signature(function).parameters
+    parameters = {name: each for name, each in every.items() if each.kind is not each.VAR_KEYWORD}
+    known, takes_any_keyword = frozenset(parameters), len(parameters) < len(every)
     by_position = [name for name, each in parameters.items() if each.kind is not each.KEYWORD_ONLY]
     takes_any_number = any(each.kind is each.VAR_POSITIONAL for each in parameters.values())
 
     @functools.wraps(function)
     def checked(*args: Any, **keywords: Any) -> Any:
-        if not known.issuperset(keywords):
+        if not (takes_any_keyword or known.issuperset(keywords)):
             name = next(name for name in keywords if name not in known)
             ours = [each for each in parameters if each != "self"]
             raise InputTypeError(

@@ -118,6 +118,7 @@ def test_r_s_spelling_of_a_keyword_is_answered_with_ours(fit):
         (lambda: rp.cv_glm(fit, K=10), "Write k="),
         (lambda: rp.cv_glm(glmfit=fit), "Write formula="),
         (lambda: fit.predict(se_fit=True), "Write se="),
+        (lambda: rp.glmnet([[1, 2]], [1], "binomial"), "Name the others"),
         (lambda: rp.kfold(repeat=2), "Did you mean 'repeats'"),
         (lambda: rp.cv_glm(fit, na_action="na.omit"), "always left out"),
     ):
