@@ -96,7 +96,7 @@ class Splits:
         return self.test_bounds[1:] - self.test_bounds[:-1]
 
     @cached_property
-    def test_owners(self) -> IntArray:
+    def split_of_entry(self) -> IntArray:
         """The split that each entry of `test_rows` belongs to."""
         return np.repeat(np.arange(len(self)), self.test_sizes)
 
@@ -128,12 +128,12 @@ class Splits:
                 counts[j] = np.bincount(rows, minlength=self.n)
             return counts
         counts = np.ones((len(self), self.n))
-        counts[self.test_owners, self.test_rows] = 0.0
+        counts[self.split_of_entry, self.test_rows] = 0.0
         return counts
 
     def totals(self, values: FloatArray) -> FloatArray:
         """Each split's sum of `values`, which has one value for each entry of `test_rows`."""
-        return np.asarray(np.bincount(self.test_owners, values, minlength=len(self)), float)
+        return np.asarray(np.bincount(self.split_of_entry, values, minlength=len(self)), float)
 
     def name(self, j: int) -> str:
         """Split j as a message names it: "fold 3"."""

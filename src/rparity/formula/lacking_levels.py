@@ -13,7 +13,7 @@ def check_levels(name: str, factor: Factor, splits: Splits, everywhere: bool) ->
     if splits.train_rows is None:
         if not len(splits.test_rows) or counts.min() > splits.test_sizes.max():
             return
-        pairs = splits.test_owners * size + factor.codes[splits.test_rows]
+        pairs = splits.split_of_entry * size + factor.codes[splits.test_rows]
         # Counting is faster than sorting while the table of splits x levels is not mostly empty.
         if len(splits) * size <= 4 * len(pairs):
             held = np.bincount(pairs, minlength=len(splits) * size).reshape(-1, size)

@@ -1,8 +1,7 @@
-"""What the engine asks of a model, and what every fit offers its user."""
+"""What the engine asks of a model: given these splits, what do you predict?"""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,9 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from rparity.arrays import FloatArray, IntArray, as_floats, read_only
+from rparity.arrays import FloatArray, IntArray, as_floats
 from rparity.data.splits import Splits
-from rparity.display import Printable, number
 from rparity.errors import InputError, InputTypeError
 from rparity.user_code import blaming, gathering_warnings, one_per_row
 
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from rparity.models.glm.family import Family
-    from rparity.models.updating import FitCall
 
 #: The most numbers that a block of splits x rows may hold: 32 MB. A huge GLM allows more.
 BLOCK_ELEMENTS = 1 << 22
@@ -294,88 +291,3 @@ def as_predictions(given: ArrayLike, n: int, classes: int) -> FloatArray:
             f"{classes} probabilities; it returned {values[:3]}."
         )
     return np.eye(classes)[values.astype(np.intp)]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Prediction(Printable):
-    """What `predict(se=True)` returns."""
-
-    #: The predictions and their standard errors.
-    fit: FloatArray
-    se_fit: FloatArray
-    #: The root of the dispersion, and its degrees of freedom.
-    residual_scale: float
-    df: float
-
-    def __str__(self) -> str:
-        import pandas as pd
-
-        table = pd.DataFrame({"fit": self.fit, "se_fit": self.se_fit})
-        return f"{table}\nResidual scale {number(self.residual_scale)} on {number(self.df)} df"
-
-
-class Assessable(ABC):
-    """A result that `assess` takes: a fit, or a procedure that chooses one."""
-
-    @property
-    @abstractmethod
-    def _model(self) -> Model:
-        """What the validation functions refit."""
-
-    @property
-    def _likelihood(self) -> Likelihood | None:
-        return self._model.likelihood
-
-
-class Fit(Assessable):
-    """A fitted model as users hold it. It keeps its rows, so that it can be validated."""
-
-    _call: FitCall
-
-    @property
-    def y(self) -> FloatArray:
-        """The response of the rows used, with classes coded from 0."""
-        return read_only(self._model.y)
-
-    @property
-    def fitted(self) -> FloatArray:
-        """The predictions for those rows, on the scale of the response."""
-        return read_only(self._model.fitted)
-
-    @property
-    def response_residuals(self) -> FloatArray:
-        """The response less the fitted values; with many classes, a column for each."""
-        y, fitted = self.y, self.fitted
-        return (y if fitted.ndim == 1 else y[:, None] == np.arange(fitted.shape[1])) - fitted
-
-    @property
-    def aic(self) -> float:
-        """R's `AIC`; NaN for a fit without a likelihood."""
-        return np.nan if (likelihood := self._likelihood) is None else likelihood.aic
-
-    @property
-    def bic(self) -> float:
-        """R's `BIC`; NaN for a fit without a likelihood."""
-        return np.nan if (likelihood := self._likelihood) is None else likelihood.bic
-
-    @abstractmethod
-    def predict(self, *args: Any, **kwargs: Any) -> Any:
-        """Predictions for new rows, or without any for the rows used."""
-
-    def update(self, formula: str | None = None, **arguments: Any) -> Self:
-        """Fit again with a changed formula or changed arguments, as R's `update` does.
-
-        Parameters
-        ----------
-        formula
-            A dot stands for what was there, as in `". ~ . + x"`.
-        **arguments
-            They replace those of the first call. The data are as they were at that call, so pass
-            `data=` to use a column that was added or changed since.
-
-        Returns
-        -------
-        Fit
-            A new fit of the same kind.
-        """
-        return self._call.again(formula, arguments)

@@ -11,7 +11,8 @@ import numpy as np
 from rparity.arrays import FloatArray
 from rparity.display import Printable, aligned, counted, number
 from rparity.errors import InputError
-from rparity.models.contract import Assessable, Likelihood, Model
+from rparity.models.contract import Likelihood, Model
+from rparity.models.fits import Assessable
 from rparity.selection.choice import ChoosingModel, Rule, deciding_metric, lowest
 from rparity.validation.assess import assess_all
 from rparity.validation.assessment import Assessment

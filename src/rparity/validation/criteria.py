@@ -12,7 +12,8 @@ import pandas as pd
 from rparity.display import Printable, aligned, number
 from rparity.errors import InputError, InputTypeError, real_number
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Assessable, Likelihood
+from rparity.models.contract import Likelihood
+from rparity.models.fits import Assessable
 from rparity.models.glm.arguments import as_family
 from rparity.validation.fit_arguments import FitLike, as_model, as_models
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from rparity.display import number
 from rparity.errors import InputError, InputTypeError
-from rparity.models.contract import Assessable, Model
+from rparity.models.contract import Model
+from rparity.models.fits import Assessable
 
 
 class StatsmodelsFit(Protocol):

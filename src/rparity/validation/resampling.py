@@ -35,7 +35,7 @@ class Resampling:
     @cached_property
     def repeat_of_entry(self) -> IntArray:
         """The repeat of each entry of `splits.test_rows`."""
-        return self.repeat_of_split[self.splits.test_owners]
+        return self.repeat_of_split[self.splits.split_of_entry]
 
     @property
     def is_leave_one_out(self) -> bool:

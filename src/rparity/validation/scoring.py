@@ -57,7 +57,7 @@ class LossScorer:
             return replace(scores, predictions=answer.held_out)
         y, everywhere = model.y[splits.test_rows], answer.everywhere
         held_out = row_losses(
-            loss, y, answer.held_out, lambda at: splits.name(splits.test_owners[at])
+            loss, y, answer.held_out, lambda at: splits.name(splits.split_of_entry[at])
         )
         if answer.squared_error is not None or everywhere is None:
             return Scores(answer.held_out, held_out, answer.squared_error)

@@ -113,7 +113,7 @@ def test_splits_agree_with_plain_refits(seed):
         assert_matches_r(full.everywhere, want, atol=NEAR_ZERO)
         assert full.warnings.total() == warned.sum()
         for answer in (few, full):
-            at = splits.test_owners, splits.test_rows
+            at = splits.split_of_entry, splits.test_rows
             assert_matches_r(answer.held_out, want[at], atol=NEAR_ZERO)
             assert answer.extrapolated == outside[at].sum()
 

@@ -161,6 +161,6 @@ class Downdater:
         step = steps.solve(sums, np.zeros((fits, p)), np.arange(fits))
         changes = np.zeros(0)
         if len(splits.test_rows):
-            changes = self.basis.combine(step.coefficients)[splits.test_owners, splits.test_rows]
+            changes = self.basis.combine(step.coefficients)[splits.split_of_entry, splits.test_rows]
         trusted = step.trusted & (counts @ self.shares > _LEAST_OF_THE_RESPONSE)
         return Downdates(step.coefficients, changes, trusted)

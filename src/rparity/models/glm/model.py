@@ -216,7 +216,7 @@ class _BlockAnswer:
         if whole.coefficients is not None:
             whole.coefficients[at] = found.coefficients
             return
-        whole.held_out[listed] = found.means[splits.test_owners, splits.test_rows]
+        whole.held_out[listed] = found.means[splits.split_of_entry, splits.test_rows]
         if whole.squared_error is not None:
             whole.squared_error[at] = ((found.means - solver.observations.y) ** 2).mean(axis=1)
         if whole.everywhere is not None and splits is self.splits:

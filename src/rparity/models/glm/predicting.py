@@ -14,7 +14,7 @@ from rparity.display import counted
 from rparity.errors import one_of, warn
 from rparity.formula import ModelFrame
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Prediction
+from rparity.models.fits import Prediction
 from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.typing import Data
 

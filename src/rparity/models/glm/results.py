@@ -15,7 +15,7 @@ from rparity.errors import InputTypeError, one_of
 from rparity.formula import ModelFrame, model_frame, update_formula
 from rparity.formula.terms import expand
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Fit
+from rparity.models.fits import Fit
 from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.models.glm.model import GLMModel
 from rparity.models.glm.predicting import GLMPredictor

@@ -15,7 +15,7 @@ from statsmodels.stats.outliers_influence import GLMInfluence
 
 from rparity.arrays import FloatArray, IntArray
 from rparity.formula import ModelFrame
-from rparity.models.contract import Assessable
+from rparity.models.fits import Assessable
 from rparity.models.glm.arguments import as_family
 from rparity.models.glm.fit_statistics import GLMStatistics
 from rparity.models.glm.likelihood import log_likelihood

@@ -13,7 +13,8 @@ from rparity.arrays import FloatArray, IntArray, read_only
 from rparity.display import Printable, counted, number, rows_used
 from rparity.errors import InputError, InputTypeError, one_of, real_number, warn
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Fit, Likelihood, Model
+from rparity.models.contract import Likelihood, Model
+from rparity.models.fits import Fit
 from rparity.models.glmnet.data import GlmnetData
 from rparity.models.glmnet.model import OneLambdaModel, inverse_link
 from rparity.models.glmnet.options import as_lambdas, true_or_false

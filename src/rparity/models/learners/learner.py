@@ -15,7 +15,8 @@ from rparity.display import Printable, counted
 from rparity.errors import InputError, InputTypeError, whole_number
 from rparity.formula import ModelFrame, model_frame
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Fit, Model, SplitPredictions, Wanted, as_predictions
+from rparity.models.contract import Model, SplitPredictions, Wanted, as_predictions
+from rparity.models.fits import Fit
 from rparity.models.learners.estimators import (
     Estimator,
     EstimatorLike,

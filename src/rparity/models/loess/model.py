@@ -65,7 +65,7 @@ class _Predictions:
     def finished(self) -> SplitPredictions:
         splits, table = self.splits, self.values if self.everywhere else None
         return SplitPredictions(
-            self.values if table is None else table[splits.test_owners, splits.test_rows],
+            self.values if table is None else table[splits.split_of_entry, splits.test_rows],
             table,
             warnings=+Counter({f"a neighbourhood {SINGULAR}": self.singular}),
             extrapolated=self.extrapolated,
@@ -155,7 +155,7 @@ class LoessModel(Model):
         times = rows.arrange(splits.counts())
         if not times.any(axis=1).all():
             return
-        asked_of, asked = splits.test_owners, value_of_row[splits.test_rows]
+        asked_of, asked = splits.split_of_entry, value_of_row[splits.test_rows]
         held_out = asked_of * len(distinct) + asked if everywhere else slice(None)
         if everywhere:
             asked_of, asked = np.divmod(np.arange(count * len(distinct)), len(distinct))

@@ -14,7 +14,8 @@ from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, warn
 from rparity.formula import ModelFrame
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Fit, Likelihood, Prediction
+from rparity.models.contract import Likelihood
+from rparity.models.fits import Fit, Prediction
 from rparity.models.loess.hat_matrix import predict_with_variance
 from rparity.models.loess.inputs import response_of
 from rparity.models.loess.model import SINGULAR, LoessModel, working_axes

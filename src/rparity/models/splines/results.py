@@ -13,7 +13,8 @@ from rparity.display import Printable, number, rows_used
 from rparity.errors import whole_number
 from rparity.formula import ModelFrame
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Fit, Likelihood
+from rparity.models.contract import Likelihood
+from rparity.models.fits import Fit
 from rparity.models.loess.inputs import response_of
 from rparity.models.loess.newdata import new_predictors
 from rparity.models.splines.model import SplineModel, smoother_of

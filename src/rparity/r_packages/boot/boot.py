@@ -11,7 +11,8 @@ import numpy as np
 
 from rparity.arrays import read_only
 from rparity.errors import InputError, InputTypeError, one_of, warn, whole_number
-from rparity.models.contract import Assessable, Model
+from rparity.models.contract import Model
+from rparity.models.fits import Assessable
 from rparity.models.glm.negative_binomial import NegativeBinomialFit
 from rparity.r_packages.boot.resamples import MOST_INDICES, ResamplingScheme
 from rparity.r_packages.boot.results import SIMS, BootResult

@@ -70,5 +70,5 @@ def _checked(answer: SplitPredictions, splits: Splits) -> SplitPredictions:
     """An answer that warns of its NaNs. Its choices go, since a split that failed has none."""
     missing, warned = lacks_prediction(answer.held_out), answer.warnings
     if missing.any():
-        warned = warned + Counter({_UNDEFINED: len(np.unique(splits.test_owners[missing]))})
+        warned = warned + Counter({_UNDEFINED: len(np.unique(splits.split_of_entry[missing]))})
     return replace(answer, warnings=warned, chosen=None)

@@ -20,7 +20,8 @@ from rparity.formula import ModelFrame
 from rparity.formula.syntax import names_in
 from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Assessable, Model
+from rparity.models.contract import Model
+from rparity.models.fits import Assessable
 from rparity.r_packages.caret.arguments import X_AND_Y, predictor_frame
 from rparity.r_packages.caret.columns import Columns
 from rparity.r_packages.caret.methods import NO_SETTING, GlmnetMethod, Setting, StepwiseMethod
@@ -114,7 +115,7 @@ class Trained(Printable, Assessable):
         table = self._with_settings(table.assign(rowIndex=self._frame.rows[rows]), which)
         if control._pools_rows:
             return table
-        return table.assign(Resample=np.tile(splits.labels[splits.test_owners], len(which)))
+        return table.assign(Resample=np.tile(splits.labels[splits.split_of_entry], len(which)))
 
     @checks_keywords
     def predict(

@@ -82,7 +82,7 @@ class FixedDesignModel(Model):
     def predict_splits(self, splits: Splits, wanted: Wanted) -> SplitPredictions:
         fits = np.array([self.fit(splits.train(j)) for j in range(len(splits))])
         linear = np.vecdot(self.x, fits[:, None])
-        return SplitPredictions(linear[splits.test_owners, splits.test_rows], linear)
+        return SplitPredictions(linear[splits.split_of_entry, splits.test_rows], linear)
 
     def splits_per_block(self, wanted: Wanted, one_row_each: bool) -> int:
         return max(1, _BLOCK_CELLS // self.x.size)

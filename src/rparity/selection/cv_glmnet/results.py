@@ -14,7 +14,8 @@ from rparity.display import Printable
 from rparity.errors import InputError, one_of
 from rparity.inference.tables import anova_text
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Fit, Model
+from rparity.models.contract import Model
+from rparity.models.fits import Fit
 from rparity.models.glmnet.model import OneLambdaModel
 from rparity.models.glmnet.results import PRINTED_DIGITS, GlmnetFit
 from rparity.models.updating import FitCall

@@ -17,7 +17,8 @@ from rparity.errors import FitError
 from rparity.formula import ModelFrame, check_levels
 from rparity.formula.values import is_labels
 from rparity.inference.tables import frame_text
-from rparity.models.contract import Assessable, Likelihood, SplitPredictions, Wanted
+from rparity.models.contract import Likelihood, SplitPredictions, Wanted
+from rparity.models.fits import Assessable
 from rparity.models.glm.results import GLMFit
 from rparity.models.glm.specification import GLMSpecification, specification_on
 from rparity.selection.searching_model import Choice, SearchingModel

@@ -14,7 +14,8 @@ from rparity.display import Printable, aligned, counted, number, rows_used
 from rparity.errors import InputError, InputTypeError, one_of, whole_number
 from rparity.inference.tables import formatted
 from rparity.keywords import checks_keywords
-from rparity.models.contract import Assessable, Likelihood, Model
+from rparity.models.contract import Likelihood, Model
+from rparity.models.fits import Assessable
 from rparity.models.glm.specification import specification_on
 from rparity.selection.subsets.matrix_input import Matrix, named_columns
 from rparity.selection.subsets.model import SubsetModel, SubsetProblem

@@ -209,7 +209,7 @@ def check_groups_stay_whole(pieces: Iterable[Splits], groups: IntArray) -> None:
     for splits in pieces:
         if splits.train_rows is None:
             # All other rows train, so a split must hold out the whole of each group it touches.
-            cells = splits.test_owners * len(sizes) + groups[splits.test_rows]
+            cells = splits.split_of_entry * len(sizes) + groups[splits.test_rows]
             cells, held_out = np.unique(cells, return_counts=True)
             broken = (cells[held_out < sizes[cells % len(sizes)]] // len(sizes)).tolist()
         else:
