@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rparity.arrays import BoolArray, FloatArray, IntArray
+from rparity.blas import one_thread_for
 from rparity.models.loess.local_fits import LocalFits, SvdFlags, length, long_progress, tricube
 from rparity.models.loess.specification import LoessSpec
 
@@ -68,7 +69,10 @@ def refit_by_svd(
     """
     count, kept = len(fits.radius), min(spec.terms, spec.d + 1)
     flags, needed = SvdFlags.none(count), 0
-    with long_progress(count, x.shape[1], "local fits") as advance:
+    with (
+        one_thread_for(spec.terms * x.shape[1]),
+        long_progress(count, x.shape[1], "local fits") as advance,
+    ):
         for chosen, near in batches:
             offsets = x.take(near, axis=1) - fits.centres[:, chosen, None]
             found = minimum_norm(offsets, fits.radius[chosen], weights[near], spec)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
 from rparity.arrays import FloatArray, chunks
+from rparity.blas import one_thread
 from rparity.data.splits import Splits
 from rparity.r_packages.boot.results import BootResult, frequencies
 from rparity.r_packages.boot.statistic import Statistic, evaluated
@@ -45,7 +46,7 @@ def by_regression(result: BootResult, t: FloatArray) -> FloatArray | None:
         return None
     centred = np.where(usable, t - t[usable].mean(), 0)
     gram, sums, products, done = np.zeros((n, n)), np.zeros(n), np.zeros(n), 0
-    with resampling.drawn(copy.copy(result._start)) as bands:
+    with resampling.drawn(copy.copy(result._start)) as bands, one_thread():
         for band in bands:
             # Frequencies less 1 are small whole numbers with a mean square of at most 1, so a
             # band's sums of products stay far below 2^24 and are exact in single precision.
@@ -59,7 +60,8 @@ def by_regression(result: BootResult, t: FloatArray) -> FloatArray | None:
             done += len(band)
     gram -= np.outer(sums, sums / count)
     try:
-        factor = cho_factor(gram[np.ix_(free, free)], overwrite_a=True)
+        with one_thread():
+            factor = cho_factor(gram[np.ix_(free, free)], overwrite_a=True)
     except LinAlgError:
         return None
     # Each pivot is a residual sum of squares of whole numbers: one this small is rounding of 0.
