@@ -281,6 +281,7 @@ def test_a_loss_that_draws_sees_the_same_stream(cores):
     assert error(1) == error(3)
 
 
+@pytest.mark.usefixtures("hearing_ctrl_c")
 def test_ctrl_c_stops_the_pieces_that_are_running(cores):
     begun, meeting = [], threading.Barrier(4, timeout=20)
 
@@ -292,13 +293,9 @@ def test_ctrl_c_stops_the_pieces_that_are_running(cores):
             threads.stop_if_abandoned()
             time.sleep(0.001)
 
-    # A shell starts its background jobs with the signal ignored.
-    before, handler = threadpool_info(), signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            threads.for_each(endless, range(100))
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    before = threadpool_info()
+    with pytest.raises(KeyboardInterrupt):
+        threads.for_each(endless, range(100))
     assert len(begun) == 4
     assert threadpool_info() == before
 

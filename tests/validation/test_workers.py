@@ -114,6 +114,7 @@ def test_the_blas_thread_limit_is_lifted_after_overlapping_calls(auto):
     assert threadpool_info() == before
 
 
+@pytest.mark.usefixtures("hearing_ctrl_c")
 def test_ctrl_c_stops_a_quadratic_run():
     x, threads, calls = np.random.default_rng(1).normal(size=50_000), threadpool_info(), []
 
@@ -123,12 +124,7 @@ def test_ctrl_c_stops_a_quadratic_run():
             signal.raise_signal(signal.SIGINT)
         return np.median(np.abs(y - yhat))
 
-    # A shell starts its background jobs with the signal ignored.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            rp.cv_glm("y ~ x", {"x": x, "y": x**2}, cost=interrupting)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        rp.cv_glm("y ~ x", {"x": x, "y": x**2}, cost=interrupting)
     assert len(calls) == 5
     assert all(pool in threadpool_info() for pool in threads)

@@ -151,6 +151,7 @@ def test_a_path_that_is_cut_short_warns():
     assert np.array_equal(fit.a0, rp.glmnet(X, Y).a0[: len(fit.a0)])
 
 
+@pytest.mark.usefixtures("hearing_ctrl_c")
 def test_ctrl_c_stops_a_long_lambda():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(500, 1)) + 1e-4 * rng.normal(size=(500, 300))
