@@ -163,6 +163,13 @@ def test_an_assessed_choice_chooses_again_by_its_metric(fit):
         assert len(result.metrics) == 1
 
 
+def test_a_candidate_s_name_does_not_decide_how_it_is_scored(fit):
+    chosen = rp.compare({"a": fit}, rp.kfold(3), loss="absolute", metric="auc", seed=1)
+    for name in ("fit", "other"):
+        assessment = rp.compare({name: chosen}, rp.kfold(3), seed=1)[name]
+        assert (assessment.loss, len(assessment.metrics)) == ("squared", 0)
+
+
 def test_the_plot_of_an_assessment(fit):
     result = rp.assess(fit, rp.kfold(5), metrics="auc", seed=1)
     assert result.plot().collections[0].get_offsets()[:, 1].tolist() == list(result.split_errors)

@@ -17,7 +17,7 @@ from rparity.selection.choice import ChoosingModel, Rule, deciding_metric, lowes
 from rparity.validation.assess import assess_all
 from rparity.validation.assessment import Assessment
 from rparity.validation.criteria import likelihood_of
-from rparity.validation.fit_arguments import FitLike, candidate_label
+from rparity.validation.fit_arguments import FitLike, as_models, candidate_label
 from rparity.validation.losses import Losses, name_of_mean
 from rparity.validation.metrics import Metrics
 from rparity.validation.plans import PlanLike
@@ -124,7 +124,10 @@ def assess_candidates(
     *arguments: Any,
 ) -> tuple[tuple[Any, ...], tuple[Any, ...], tuple[Assessment, ...], Assessment | None]:
     """The fields of a `Selection`. `arguments` are those of `assess_all`, from importance on."""
-    assessments, final = assess_all(fits, values, plan, loss, metric, *arguments), None
+    models = as_models(fits, values)
+    # A candidate's own way of choosing has no say in how the candidates are scored.
+    lent = {"importance": getattr(fits[0], "_lent", {}).get("importance")}
+    assessments, final = assess_all(models, lent, plan, loss, metric, *arguments), None
     if (estimate := deciding_metric(assessments[0])) and estimate.metric.better is None:
         raise InputError(
             f"Is a lower or a higher {estimate.metric.name} better? Say so, as in "

@@ -19,7 +19,7 @@ from rparity.models.contract import Model, SplitPredictions, Wanted
 from rparity.typing import Vector
 from rparity.validation.assessment import Assessment
 from rparity.validation.engine import Run, run
-from rparity.validation.fit_arguments import FitLike, as_models
+from rparity.validation.fit_arguments import FitLike, as_model
 from rparity.validation.losses import Loss, Losses, as_loss
 from rparity.validation.metrics import Metric, Metrics, as_metric
 from rparity.validation.plans import Plan, PlanLike, Seed, bound_plan
@@ -93,15 +93,14 @@ def assess(
     loss        error  training_error
     squared  23.26601        23.94366
     """
-    (assessment,) = assess_all(
-        [fit], ["fit"], plan, loss, metrics, importance, groups, seed, n_jobs
-    )
+    model, lent = as_model(fit), getattr(fit, "_lent", {})
+    (assessment,) = assess_all([model], lent, plan, loss, metrics, importance, groups, seed, n_jobs)
     return assessment._only_split(1) if assessment.plan.is_three_way else assessment
 
 
 def assess_all(
-    fits: Sequence[FitLike],
-    names: Sequence[object],
+    models: Sequence[Model],
+    lent: Mapping[str, Any],
     plan: PlanLike,
     loss: Losses | None,
     metrics: Metrics | None,
@@ -110,11 +109,10 @@ def assess_all(
     seed: Seed,
     n_jobs: int | None,
 ) -> list[Assessment]:
-    """Check the user's arguments, score fits to the same rows on the same splits, and warn."""
-    models, lent = as_models(fits, names), getattr(fits[0], "_lent", {})
-    if names != ["fit"]:
-        # A candidate's own way of choosing has no say in how the candidates are scored.
-        lent = {"importance": lent.get("importance")}
+    """Check the user's arguments, score models of the same rows on the same splits, and warn.
+
+    `lent` has what a procedure offers in place of a loss, metrics or importance that is not given.
+    """
     first, metrics = models[0], lent.get("metrics") if metrics is None else metrics
     by_name = {} if metrics is None else _named("metrics", metrics, as_metric)
     if loss is None:

@@ -48,7 +48,7 @@ def as_models(fits: Sequence[FitLike], names: Sequence[object]) -> list[Model]:
     if not fits:
         raise InputError("There are no candidates; give at least one.")
     models = [
-        as_model(fit, "fit" if name == "fit" else f"Candidate {candidate_label(name)}")
+        as_model(fit, f"Candidate {candidate_label(name)}")
         for name, fit in zip(names, fits, strict=True)
     ]
     first = models[0]
