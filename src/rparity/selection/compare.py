@@ -92,13 +92,13 @@ def _half_width(assessment: Assessment, best: Assessment, level: float) -> float
     if ours is None and len(resampling.splits) == 1:
         _, (variance,), (units,) = resampling.means(assessment._losses - best._losses)
     else:
-        differences, pooled = assessment.split_errors - best.split_errors, False
-        if ours is not None and theirs is not None:
-            pooled = ours.needs_pooling or theirs.needs_pooling or len(resampling.splits) == 1
-            if pooled:
-                differences = ours.pseudo_values - theirs.pseudo_values
-            else:
-                differences = ours.scores.held_out - theirs.scores.held_out
+        pooled = False
+        if ours is None or theirs is None:
+            differences = assessment.split_errors - best.split_errors
+        elif pooled := ours.needs_pooling or theirs.needs_pooling or len(resampling.splits) == 1:
+            differences = ours.pseudo_values - theirs.pseudo_values
+        else:
+            differences = ours.scores.held_out - theirs.scores.held_out
         differences = differences[~np.isnan(differences)]
         if (units := len(differences)) < 2:
             return np.nan

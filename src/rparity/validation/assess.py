@@ -172,12 +172,11 @@ def score(
     if shared.is_leave_one_out:
         _refuse_pooled_ranks(metrics)
     assessments = []
-    for model, blocks in zip(models, outcome.blocks, strict=True):
+    for position, (model, blocks) in enumerate(zip(models, outcome.blocks, strict=True)):
         joined = map(Scores.join, zip(*(block.score for block in blocks), strict=True))
         scores = [{name: next(joined) for name in names} for names in (losses, metrics)]
         outside = sum(block.extrapolated for block in blocks)
-        chosen = [names for block in blocks for names in block.chosen or ()]
-        first = next(iter(losses))
+        first, chosen = next(iter(losses)), outcome.chosen(position)
         assessments.append(Assessment(model, shared, scores[0], scores[1], first, outside, chosen))
     return assessments, outcome
 

@@ -60,6 +60,10 @@ class Run(Generic[Score]):
         warned = (block.warnings for blocks in self.blocks for block in blocks if block.warnings)
         return sum(warned, Counter[str]())
 
+    def chosen(self, model: int) -> list[tuple[str, ...]]:
+        """What the model at this position chose in each split; nothing if it makes no choice."""
+        return [names for block in self.blocks[model] for names in block.chosen or ()]
+
     def announce(self, models: Sequence[Model], full_fit: Iterable[str] = ()) -> None:
         """Raise each warning once, with its count. `full_fit` has those of the fit to all rows."""
         for caveat in dict.fromkeys(caveat for model in models for caveat in model.caveats):

@@ -93,11 +93,10 @@ def correct(
     columns = {"index.orig": original, "training": means[0], "test": means[1]}
     columns |= {"optimism": optimism, "index.corrected": corrected}
     columns |= {"Lower": corrected - above, "Upper": corrected + below}
-    chosen = [names for block in outcome.blocks[0] for names in block.chosen or ()]
     return Correction(
         pd.DataFrame(columns).assign(n=(~unknown).sum(axis=0)),
         f"{plan}, on {rows_used(model.n, model.n_dropped)}",
-        shares_chosen(model, chosen),
+        shares_chosen(model, outcome.chosen(0)),
     )
 
 
